@@ -1,0 +1,2 @@
+export { subjects } from './catalog.ts';
+export type { Subject } from './subject.ts';

@@ -1,0 +1,77 @@
+import type { Dict, SourcePosition, Value } from '@brine/values';
+
+/** Files behind `salt://`, on a master or in local roots. Paths have no scheme and no leading slash. */
+export interface FileClient {
+  /** A path on this host that holds the file's current content, for reading only; undefined if there is none. */
+  fetch(path: string, saltenv: string): string | undefined;
+  /** The file's digest and permission bits, without fetching it. */
+  describe(path: string, saltenv: string): RemoteFile | undefined;
+  listFiles(saltenv: string, prefix?: string): string[];
+  listDirs(saltenv: string, prefix?: string): string[];
+  listEmptyDirs(saltenv: string, prefix?: string): string[];
+  /** Each link's path, and its target. */
+  listSymlinks(saltenv: string, prefix?: string): Map<string, string>;
+  environments(): string[];
+}
+
+export interface RemoteFile {
+  readonly hashType: string;
+  readonly hash: string;
+  readonly mode: number | undefined;
+}
+
+/** Authenticated requests from a minion to its master, such as `_serve_file`. The call blocks. */
+export interface MasterChannel {
+  request(command: string, load?: Dict): Value;
+}
+
+export interface RenderRequest {
+  /** The text to render; bytes are decoded as UTF-8. */
+  readonly source: string | Uint8Array;
+  /** The file's path within its environment, or an absolute one: for errors, relative imports and `tpldir`. */
+  readonly path?: string;
+  /** Where the file is on this host, for `tplpath`. */
+  readonly localPath?: string;
+  readonly saltenv: string;
+  /** The SLS name, when the text is an SLS; an empty string for a top file. */
+  readonly sls?: string;
+  /** Variables beyond Salt's own, which they override. */
+  readonly variables?: Dict;
+}
+
+export interface Rendered {
+  readonly data: Value;
+  /** Where a key of a dict, or an index of a list, within `data` was written in the source. */
+  locate(container: Dict | readonly Value[], key: Value): SourcePosition | undefined;
+}
+
+/** Both methods throw `SourceError` for a fault in the text. */
+export interface Renderer {
+  /** Runs the text through the pipe on its `#!` line, or else `defaultPipe`, or else the `renderer` option. */
+  renderData(request: RenderRequest, defaultPipe?: string): Rendered;
+  /** Renders a file template with one engine, as `template: jinja` does. */
+  renderText(request: RenderRequest, engine: string): string;
+}
+
+export interface PillarRequest {
+  readonly saltenv?: string | null;
+  readonly pillarenv?: string | null;
+  /** Data given on the command line, merged over the result. */
+  readonly override?: Dict | null;
+}
+
+/** The minion that a job runs on. Under `salt-call` there is no daemon, and this process stands in for it. */
+export interface MinionControl {
+  /** Compiles fresh pillar. Faults are listed under its `_errors` key. */
+  compilePillar(request?: PillarRequest): Dict;
+  /** Compiles pillar, and makes it what this job and later ones see. */
+  refreshPillar(): void;
+  /** Collects grains again, and makes them what this job and later ones see. */
+  refreshGrains(): void;
+  /** The other jobs that are running on this minion: their publications, with `pid`. */
+  runningJobs(): Dict[];
+  /** Signals a job and the processes that it started. False if no such job is running. */
+  signalJob(jid: string, signal: number): boolean;
+  /** Sends an event to the master's bus. False when there is no master. */
+  fireMaster(tag: string, data: Dict): boolean;
+}

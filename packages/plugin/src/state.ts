@@ -1,0 +1,74 @@
+import type { Dict, Fields } from '@brine/values';
+import type { Context } from './context.ts';
+import type { Declaration } from './function.ts';
+import type { Args, Params } from './params.ts';
+
+/** A job's context, with what the executor knows about the state at hand. */
+export interface StateContext extends Context {
+  readonly saltenv: string;
+  /** The state's low chunk: `__id__`, `__sls__`, its requisites and all its arguments. */
+  readonly low: Dict;
+  /** Every chunk of this run, in order. */
+  readonly lowstate: readonly Dict[];
+  /** The chunks that this state requires or watches directly. */
+  requisites(): Dict[];
+}
+
+/** How a state ended. */
+export interface Outcome {
+  /** Null only in a dry run, for "would change". */
+  readonly result: boolean | null;
+  readonly comment: string;
+  readonly changes?: Dict | Fields;
+  /** When Salt reports another name than the one that was given. */
+  readonly name?: string;
+  /** Further keys of the state's return. */
+  readonly extra?: Dict | Fields;
+}
+
+/** Work that is needed. Under `test=True` the executor reports `comment` and `changes`, and never calls `apply`. */
+export interface Plan {
+  readonly comment: string;
+  readonly changes?: Dict | Fields;
+  readonly name?: string;
+  apply(): Outcome;
+}
+
+/** What set off a state's reaction: its `watch` or `listen` requisites that reported changes. */
+export interface Trigger {
+  /** The chunks that changed. */
+  readonly changed: readonly Dict[];
+}
+
+interface StateSpec<P extends Params> extends Declaration<P> {
+  /** Why it cannot work on this host; undefined when it can. */
+  unavailable?(context: Context): string | undefined;
+  /** Inspects the host and changes nothing. Gives an outcome when there is nothing to do, or no way to do it. */
+  plan(context: StateContext, args: Args<P>): Outcome | Plan;
+  /** Salt's `mod_watch`: planned in place of an unchanged result when a watched state has changed. */
+  onWatch?(context: StateContext, args: Args<P>, trigger: Trigger): Outcome | Plan;
+  /** Salt's `mod_aggregate`: folds work from `pending` chunks into `low`. Gives the chunks that it took over. */
+  aggregate?(low: Dict, pending: readonly Dict[]): Dict[];
+}
+
+export type AnyState = StateSpec<Params>;
+
+/**
+ * Declares a state. A global argument (`check_cmd`, `creates`, `runas`, `umask` and the like) reaches it only if it
+ * declares a parameter of that name.
+ */
+export function defineState<P extends Params>(spec: StateSpec<P>): StateSpec<P> {
+  return spec;
+}
+
+export function isPlan(step: Outcome | Plan): step is Plan {
+  return 'apply' in step;
+}
+
+export function succeeded(comment: string, changes?: Dict | Fields): Outcome {
+  return { result: true, comment, changes };
+}
+
+export function failed(comment: string, changes?: Dict | Fields): Outcome {
+  return { result: false, comment, changes };
+}

@@ -1,0 +1,16 @@
+import { isUtf8 } from 'node:buffer';
+import type { Bytes } from './model.ts';
+
+/** A Buffer over the same memory. */
+export function asBuffer(bytes: Bytes): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export function toBytes(data: string | Bytes): Buffer {
+  return typeof data === 'string' ? Buffer.from(data) : asBuffer(data);
+}
+
+/** Salt's rule for data of unknown kind: text if it is valid UTF-8, otherwise bytes. */
+export function textOrBytes(bytes: Bytes): string | Bytes {
+  return isUtf8(bytes) ? asBuffer(bytes).toString() : bytes;
+}

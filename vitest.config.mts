@@ -1,0 +1,20 @@
+import { defineConfig } from 'vitest/config';
+
+const suite = (name: string, include: string[], seconds: number) => ({
+  test: { name, include, testTimeout: seconds * 1000, hookTimeout: seconds * 1000, isolate: false },
+});
+
+export default defineConfig({
+  test: {
+    globalSetup: 'test/support/build.ts',
+    projects: [
+      // These two need only Node, and make up `npm test`.
+      suite('unit', ['packages/*/test/**/*.test.ts'], 60),
+      suite('fleet', ['test/fleet/**/*.test.ts'], 60),
+      // Needs root, to make a throwaway copy of the host.
+      suite('host', ['test/host/**/*.test.ts'], 300),
+      // Needs the pinned releases of Salt.
+      suite('interop', ['test/interop/**/*.test.ts'], 300),
+    ],
+  },
+});
