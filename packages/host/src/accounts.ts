@@ -1,0 +1,76 @@
+import { readTextIfExists } from './files.ts';
+import { runProgram, which } from './run.ts';
+
+// Nothing here is cached: a state run creates accounts and then uses them.
+
+export interface UserAccount {
+  readonly name: string;
+  readonly password: string;
+  readonly uid: number;
+  readonly gid: number;
+  readonly gecos: string;
+  readonly home: string;
+  readonly shell: string;
+}
+
+export interface GroupAccount {
+  readonly name: string;
+  readonly password: string;
+  readonly gid: number;
+  readonly members: readonly string[];
+}
+
+/** `getpwnam` for a string and `getpwuid` for a number. */
+export function findUser(nameOrId: string | number): UserAccount | undefined {
+  const fields = findEntry('passwd', nameOrId);
+  if (!fields) return undefined;
+  const [name = '', password = '', uid, gid, gecos = '', home = '', shell = ''] = fields;
+  return { name, password, uid: Number(uid), gid: Number(gid), gecos, home, shell };
+}
+
+/** `getgrnam` for a string and `getgrgid` for a number. */
+export function findGroup(nameOrId: string | number): GroupAccount | undefined {
+  const fields = findEntry('group', nameOrId);
+  if (!fields) return undefined;
+  const [name = '', password = '', gid, members = ''] = fields;
+  return { name, password, gid: Number(gid), members: members.split(',').filter(Boolean) };
+}
+
+/** `getgrouplist`: the ids of the user's primary group and of every group that lists the user. */
+export function groupIdsOf(user: UserAccount): number[] {
+  const { status, stdout, stderr } = runProgram(which('id') ?? 'id', ['-G', '--', user.name]);
+  if (status !== 0) throw new Error(`Cannot list the groups of user '${user.name}': ${stderr.trim()}`);
+  return stdout.trim().split(/\s+/).map(Number);
+}
+
+type Database = 'passwd' | 'group';
+
+const ID_FIELD = 2;
+
+function findEntry(database: Database, key: string | number): string[] | undefined {
+  if (key === '' || /[\0\n:]/.test(String(key))) return undefined;
+  const pick = (text: string): string[] | undefined =>
+    text
+      .split('\n')
+      .filter((line) => !/^[#+-]/.test(line))
+      .map((line) => line.split(':'))
+      .find((fields) => fields.length > ID_FIELD && fields[typeof key === 'number' ? ID_FIELD : 0] === String(key));
+  const fromFile = (): string[] | undefined => pick(readTextIfExists(`/etc/${database}`) ?? '');
+
+  // Most accounts are local, and reading the file spares a process.
+  const sources = nameServiceSources(database);
+  const local = sources[0] === 'files' || sources[0] === 'compat' ? fromFile() : undefined;
+  if (local || sources.join() === 'files') return local;
+  const getent = which('getent');
+  if (getent === undefined) return fromFile();
+  // getent would take a name made of digits for an id.
+  if (typeof key === 'string' && /^\s*[-+]?\d+$/.test(key)) return fromFile();
+  const { status, stdout } = runProgram(getent, [database, '--', String(key)]);
+  // A directory may answer under another spelling of the name.
+  return status === 0 ? stdout.split('\n', 1)[0]?.split(':') : undefined;
+}
+
+function nameServiceSources(database: Database): string[] {
+  const line = new RegExp(`^\\s*${database}:([^#\\n]*)`, 'm').exec(readTextIfExists('/etc/nsswitch.conf') ?? '');
+  return line?.[1]?.trim().split(/\s+/) ?? ['files'];
+}
