@@ -1,0 +1,5 @@
+export * from '../output/display.ts';
+export * from './flags.ts';
+export { type CommandSpec, helpText, UsageError } from './parse.ts';
+export * from './run.ts';
+export * from './streams.ts';

@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { errorCode, errorMessage, UserError } from '@brine/host';
+import { SourceError, textAt } from '@brine/values';
+import { type CommandSpec, helpText, type ParsedWords, parseWords, UsageError } from './parse.ts';
+import { print, printError, write } from './streams.ts';
+import { versionLine, versionsReport } from './version.ts';
+
+export interface CommandLine extends ParsedWords {
+  /** From `-c` or a Saltfile; undefined leaves the choice to the config loader. */
+  readonly configDir: string | undefined;
+}
+
+const EXIT_SOFTWARE = 70;
+
+/** Runs a command to its end: parses the arguments, calls `main`, reports what it throws, and exits with its code. */
+export function runCommand(spec: CommandSpec, main: (line: CommandLine) => number | Promise<number>): void {
+  let showStack = Boolean(process.env.SALT_HARD_CRASH);
+  const run = async (): Promise<number> => {
+    const line = readCommandLine(spec, process.argv.slice(2));
+    showStack ||= line.options.pop('hard_crash') === true;
+    if (line.options.has('help')) write(helpText(spec));
+    else if (line.options.has('version')) print(versionLine(spec.name));
+    else if (line.options.has('versions_report')) print(versionsReport());
+    else return main(line);
+    return 0;
+  };
+  run()
+    .catch((error: unknown) => report(spec, error, showStack))
+    .then((code) => process.exit(code));
+}
+
+function readCommandLine(spec: CommandSpec, argv: readonly string[]): CommandLine {
+  const { words, options } = parseWords(spec, argv);
+  if (options.pop('args_stdin')) {
+    const text = readFileSync(0, 'utf8').replace(/\r?\n$/, '');
+    const more = parseWords(spec, text === '' ? [] : text.split(/\r?\n/));
+    words.push(...more.words);
+    options.update(more.options);
+  }
+  const configDir = textAt(options, 'config_dir')?.replace(/^~(?=\/|$)/, homedir);
+  options.delete('config_dir');
+  return { words, options, configDir: configDir && resolve(configDir) };
+}
+
+function report(spec: CommandSpec, error: unknown, showStack: boolean): number {
+  // A failed system call names its path and cause. Anything else that was not meant for users is a bug.
+  const expected =
+    error instanceof UserError || error instanceof SourceError || /^E[A-Z]+$/.test(errorCode(error) ?? '');
+  if (error instanceof UsageError) printError(`Usage: ${spec.name} ${spec.usage}\n`);
+  const stack = (showStack || !expected) && error instanceof Error ? error.stack : undefined;
+  printError(`${spec.name}: ${expected ? 'error' : 'internal error'}: ${stack ?? errorMessage(error)}`);
+  if (error instanceof UserError) return error.exitCode;
+  return expected ? 1 : EXIT_SOFTWARE;
+}
