@@ -1,0 +1,81 @@
+// Records what real Salt does. See docs/testing.md.
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parseArgs } from 'node:util';
+import { type Case, digestOf, findGroups, type Group, loadGroup } from '../test/support/cases/group.ts';
+import { HostRunner } from '../test/support/cases/host.ts';
+import { readRecording, writeRecording } from '../test/support/cases/recording.ts';
+import { runCase } from '../test/support/cases/run.ts';
+import { saltMinions } from '../test/support/cases/salt.ts';
+import { ROOT, type SaltRelease, saltBin } from '../test/support/paths.ts';
+
+interface SaltServer {
+  readonly child: ChildProcess;
+  readonly socket: string;
+  readonly version: string;
+}
+
+const RECORDERS = join(ROOT, 'scripts/record');
+const servers = new Map<SaltRelease, SaltServer>();
+const roots = new HostRunner();
+
+async function serverFor(release: SaltRelease): Promise<SaltServer> {
+  const running = servers.get(release);
+  if (running) return running;
+  const socket = join(roots.exchange, `salt-${release}`);
+  const child = spawn(join(saltBin(release), 'python'), [join(RECORDERS, 'cases.py'), socket], {
+    // A fixed seed keeps the order of Python's sets the same from one recording to the next.
+    env: { ...process.env, PYTHONHASHSEED: '0', PYTHONWARNINGS: 'ignore', PYTHONSAFEPATH: '1', LC_ALL: 'C.UTF-8' },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const greeting = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
+  if (greeting.done) throw new Error(`Salt ${release} did not start`);
+  const server = { child, socket, version: greeting.value };
+  servers.set(release, server);
+  return server;
+}
+
+async function recordGroup(group: Group, again: boolean): Promise<void> {
+  const recorded = readRecording(group);
+  const stale = group.cases.filter((each) => again || recorded.get(each.name)?.inputs !== digestOf(group, each));
+  const batches = group.sharedRoot && stale.length > 0 ? [group.cases] : stale.map((each) => [each]);
+  try {
+    for (const cases of batches) {
+      const first = cases[0] as Case;
+      const { socket, version } = await serverFor(first.salt);
+      const results = group.host
+        ? roots.run({ group, cases, saltSocket: socket })
+        : [await runCase(group, first, saltMinions(socket))];
+      for (const [index, each] of cases.entries()) {
+        const steps = results[index] ?? [];
+        recorded.set(each.name, { name: each.name, salt: version, inputs: digestOf(group, each), steps });
+      }
+    }
+  } finally {
+    writeRecording(
+      group,
+      group.cases.flatMap((each) => recorded.get(each.name) ?? []),
+    );
+  }
+  console.log(`${group.path}: recorded ${batches.flat().length} of ${group.cases.length} cases`);
+}
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({ options: { again: { type: 'boolean' } }, allowPositionals: true });
+  const everything = positionals.length === 0;
+  const scripts = readdirSync(RECORDERS).filter((name) => name !== 'cases.py');
+  const paths = everything
+    ? [join(ROOT, 'fixtures/cases'), join(ROOT, 'fixtures/host'), ...scripts.map((name) => join(RECORDERS, name))]
+    : positionals.map((path) => resolve(path));
+  for (const path of paths) {
+    if (path.endsWith('.py')) execFileSync(join(saltBin('3008'), 'python'), [path], { cwd: ROOT, stdio: 'inherit' });
+    for (const group of findGroups(path)) await recordGroup(loadGroup(group), everything || values.again === true);
+  }
+}
+
+void main().finally(() => {
+  for (const { child } of servers.values()) child.kill();
+  roots.close();
+});
