@@ -1,0 +1,109 @@
+import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { isInside } from '@brine/host';
+import { compareText } from '@brine/values';
+import { unlessUnreachable, type Watch } from './stat-cache.ts';
+
+/** Everything in an environment, as sorted relative paths. */
+export interface Listing {
+  readonly files: readonly string[];
+  readonly dirs: readonly string[];
+  readonly emptyDirs: readonly string[];
+  readonly symlinks: ReadonlyMap<string, string>;
+}
+
+export interface ListingRules {
+  readonly followSymlinks: boolean;
+  readonly ignoreSymlinks: boolean;
+  isIgnored(path: string): boolean;
+  /** Whether what a link leads to may be served. */
+  mayFollow(link: string, realTarget: string): boolean;
+}
+
+export function listRoots(roots: readonly string[], rules: ListingRules, watch: Watch): Listing {
+  const walker = new Walker(rules, watch);
+  for (const root of roots) walker.walkRoot(root);
+  const sorted = (paths: Set<string>): string[] => [...paths].sort(compareText);
+  const { files, dirs, emptyDirs, symlinks } = walker;
+  return { files: sorted(files), dirs: sorted(dirs), emptyDirs: sorted(emptyDirs), symlinks };
+}
+
+export function realPath(path: string): string | undefined {
+  return unlessUnreachable(() => realpathSync.native(path));
+}
+
+class Walker {
+  readonly files = new Set<string>();
+  readonly dirs = new Set<string>();
+  readonly emptyDirs = new Set<string>();
+  readonly symlinks = new Map<string, string>();
+  private readonly rules: ListingRules;
+  private readonly watch: Watch;
+
+  constructor(rules: ListingRules, watch: Watch) {
+    this.rules = rules;
+    this.watch = watch;
+  }
+
+  walkRoot(root: string): void {
+    const entries = this.read(root);
+    const realRoot = realPath(root);
+    if (entries && realRoot) this.walk(entries, '', [realRoot]);
+  }
+
+  private read(folder: string): Dirent[] | undefined {
+    this.watch(folder);
+    return unlessUnreachable(() => readdirSync(folder, { withFileTypes: true }));
+  }
+
+  /** `trail` holds the real paths of the folders from the root down to this one. */
+  private walk(entries: Dirent[], prefix: string, trail: string[]): void {
+    for (const entry of entries) {
+      const path = prefix + entry.name;
+      const onDisk = join(trail.at(-1) as string, entry.name);
+      if (entry.isSymbolicLink()) this.visitLink(path, onDisk, trail);
+      else if (entry.isDirectory()) this.visitFolder(path, onDisk, trail, true);
+      else this.add(this.files, path);
+    }
+  }
+
+  private visitFolder(path: string, real: string, trail: string[], descend: boolean): void {
+    const entries = this.read(real);
+    this.add(this.dirs, path);
+    if (entries?.length === 0) this.add(this.emptyDirs, path);
+    if (entries && descend) this.walk(entries, `${path}/`, [...trail, real]);
+  }
+
+  private visitLink(path: string, link: string, trail: string[]): void {
+    const { followSymlinks, ignoreSymlinks, isIgnored, mayFollow } = this.rules;
+    const isFolder = this.watch(link)?.isDirectory();
+    const target = unlessUnreachable(() => readlinkSync(link));
+    if (ignoreSymlinks || target === undefined) return;
+    const real = realPath(link) ?? resolve(dirname(link), target);
+    // A link that leaves its root would dangle on a minion, so it stands for its content instead.
+    const isReported = !followSymlinks || isInside(trail[0] as string, real);
+    if (isReported && !isIgnored(path)) this.symlinks.set(path, target);
+    if (!isReported && !mayFollow(link, real)) return;
+    if (isFolder) this.visitFolder(path, real, trail, followSymlinks && !trail.includes(real));
+    else this.add(this.files, path);
+  }
+
+  private add(paths: Set<string>, path: string): void {
+    if (!this.rules.isIgnored(path)) paths.add(path);
+  }
+}
+
+/** Salt's `prefix` is the start of the text, not a folder: `web` also selects `webapp/x`. */
+function prefixTest(prefix: string): (path: string) => boolean {
+  const start = prefix.replace(/^\/+|(?<!\/)\/+$/g, '');
+  return (path) => path.startsWith(start);
+}
+
+export function pathsWithPrefix(paths: readonly string[], prefix = ''): string[] {
+  return paths.filter(prefixTest(prefix));
+}
+
+export function linksWithPrefix(links: ReadonlyMap<string, string>, prefix = ''): Map<string, string> {
+  const test = prefixTest(prefix);
+  return new Map([...links].filter(([path]) => test(path)));
+}

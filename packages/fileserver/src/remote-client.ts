@@ -1,0 +1,124 @@
+import { writeFileSync } from 'node:fs';
+import { lstatIfExists, replaceFile } from '@brine/host';
+import { CommandError, type FileClient, type MasterChannel, type RemoteFile } from '@brine/plugin';
+import { Dict, dict, type Fields, repr, sequenceItems, str, textAt, toBytes, type Value } from '@brine/values';
+import { cachePath, prepareCachePath } from './cache.ts';
+import { hashFile, startHash } from './hashes.ts';
+import { confinedPath, toWirePath } from './url.ts';
+
+/** Fetches from a master into `cachedir/files/ENV`. Listings are remembered for the client's life. */
+export function remoteFileClient(channel: MasterChannel, opts: Dict): FileClient {
+  return new RemoteClient(channel, opts);
+}
+
+const DOWNLOAD_ATTEMPTS = 3;
+
+class HashMismatch extends Error {}
+
+class RemoteClient implements FileClient {
+  private readonly channel: MasterChannel;
+  private readonly opts: Dict;
+  private readonly listings = new Map<string, Value>();
+
+  constructor(channel: MasterChannel, opts: Dict) {
+    this.channel = channel;
+    this.opts = opts;
+  }
+
+  fetch(path: string, saltenv: string): string | undefined {
+    for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
+      const file = this.describe(path, saltenv);
+      if (!file) return undefined;
+      // The place in the cache comes from what was asked for, never from the master's answer.
+      const cached = cachePath(this.opts, `files/${saltenv}`, path);
+      if (lstatIfExists(cached)?.isFile() && hashFile(cached, file.hashType) === file.hash) return cached;
+      try {
+        prepareCachePath(this.opts, `files/${saltenv}`, path);
+        replaceFile(cached, (fd) => this.download(path, saltenv, file, fd), { mode: 0o600, durable: false });
+        return cached;
+      } catch (error) {
+        if (!(error instanceof HashMismatch)) throw error;
+      }
+    }
+    throw new CommandError(
+      `salt://${path} in saltenv ${repr(saltenv)} did not match its hash in ${DOWNLOAD_ATTEMPTS} downloads. ` +
+        'Is it being written to on the master?',
+    );
+  }
+
+  describe(path: string, saltenv: string): RemoteFile | undefined {
+    if (confinedPath(path) === undefined) return undefined;
+    const command = '_file_hash_and_stat';
+    const [digest, stats] =
+      sequenceItems(this.channel.request(command, dict({ path: toWirePath(path), saltenv }))) ?? [];
+    if (digest === '' || (digest instanceof Dict && digest.size === 0)) return undefined;
+    const [hashType, hash] = digest instanceof Dict ? [textAt(digest, 'hash_type'), textAt(digest, 'hsum')] : [];
+    if (hashType === undefined || hash === undefined) throw badAnswer(command);
+    const mode = sequenceItems(stats)?.[0];
+    return { hashType, hash, mode: typeof mode === 'number' ? mode & 0o7777 : undefined };
+  }
+
+  listFiles(saltenv: string, prefix = ''): string[] {
+    return this.paths('_file_list', { saltenv, prefix });
+  }
+
+  listDirs(saltenv: string, prefix = ''): string[] {
+    return this.paths('_dir_list', { saltenv, prefix });
+  }
+
+  listEmptyDirs(saltenv: string, prefix = ''): string[] {
+    return this.paths('_file_list_emptydirs', { saltenv, prefix });
+  }
+
+  listSymlinks(saltenv: string, prefix = ''): Map<string, string> {
+    const links = this.listing('_symlink_list', { saltenv, prefix });
+    if (!(links instanceof Dict)) throw badAnswer('_symlink_list');
+    return new Map([...links].flatMap(([path, target]) => (isConfined(path) ? [[path, str(target)]] : [])));
+  }
+
+  environments(): string[] {
+    return this.names('_file_envs', {}).map(str);
+  }
+
+  private download(path: string, saltenv: string, expected: RemoteFile, fd: number): void {
+    const hash = startHash(expected.hashType);
+    for (let loc = 0; ; ) {
+      const reply = this.channel.request('_serve_file', dict({ path: toWirePath(path), saltenv, loc }));
+      const data = reply instanceof Dict ? reply.get('data') : undefined;
+      // The wire does not tell bytes from text: a chunk that is valid UTF-8 arrives as a string.
+      if (typeof data !== 'string' && !(data instanceof Uint8Array)) throw badAnswer('_serve_file');
+      const chunk = toBytes(data);
+      writeFileSync(fd, chunk);
+      loc += chunk.length;
+      // Stopping as soon as the digest is right saves the request that would only find the end.
+      if (hash.update(chunk).copy().digest('hex') === expected.hash) return;
+      if (chunk.length === 0) throw new HashMismatch();
+    }
+  }
+
+  /** Callers join these to folders of their own, so a name that could lead elsewhere is dropped. */
+  private paths(command: string, load: Fields): string[] {
+    return this.names(command, load).filter(isConfined);
+  }
+
+  private names(command: string, load: Fields): readonly Value[] {
+    const names = sequenceItems(this.listing(command, load));
+    if (!names) throw badAnswer(command);
+    return names;
+  }
+
+  private listing(command: string, load: Fields): Value {
+    const key = command + JSON.stringify(load);
+    const answer = this.listings.get(key) ?? this.channel.request(command, dict(load));
+    this.listings.set(key, answer);
+    return answer;
+  }
+}
+
+function isConfined(path: Value): path is string {
+  return typeof path === 'string' && confinedPath(path) !== undefined;
+}
+
+function badAnswer(command: string): CommandError {
+  return new CommandError(`The master could not answer ${command}; its log may say why`);
+}

@@ -1,0 +1,128 @@
+import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import type { Logger } from '@brine/host';
+import { Dict, dict, int, numberAt, numeric, repr, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { hashFile, startHash } from './hashes.ts';
+import { type Listing, linksWithPrefix, pathsWithPrefix } from './listing.ts';
+import { type FoundFile, Roots } from './roots.ts';
+import { parseWirePath } from './url.ts';
+
+/** The requests that `FileServer.handle` answers. */
+export const FILE_COMMANDS: readonly string[] = [
+  '_serve_file',
+  '_file_find',
+  '_file_hash',
+  '_file_hash_and_stat',
+  '_file_list',
+  '_file_list_emptydirs',
+  '_dir_list',
+  '_symlink_list',
+  '_file_envs',
+];
+
+const DEFAULT_CHUNK_BYTES = 1024 * 1024;
+const NOTHING: Listing = { files: [], dirs: [], emptyDirs: [], symlinks: new Map() };
+
+/** Serves `file_roots` to minions. A load is untrusted: a malformed one gets the answer for a missing file. */
+export class FileServer {
+  private readonly roots: Roots;
+  private readonly chunkBytes: number;
+
+  /** Throws if `hash_type` or an ignore rule is invalid. */
+  constructor(opts: Dict, log?: Logger) {
+    this.roots = new Roots(opts, 'file_roots', {
+      allowed: textsAt(opts, 'fileserver_symlink_targets'),
+      onRefusal: (link) =>
+        log?.warning(
+          `Not serving ${repr(link)}: a symlink leads out of file_roots. ` +
+            'To allow it, add the folder that it leads to to fileserver_symlink_targets.',
+        ),
+    });
+    this.chunkBytes = Math.max(1, numberAt(opts, 'file_buffer_size') ?? DEFAULT_CHUNK_BYTES);
+    startHash(this.roots.hashType);
+  }
+
+  handle(command: string, load: Dict): Value {
+    const prefix = textAt(load, 'prefix');
+    switch (command) {
+      case '_serve_file':
+        return this.serveChunk(load);
+      case '_file_find':
+        return describe(this.find(load, 'base'));
+      case '_file_hash':
+        return this.hash(this.find(load));
+      case '_file_hash_and_stat': {
+        const file = this.find(load);
+        return [this.hash(file), file ? statFields(file) : null];
+      }
+      case '_file_list':
+        return pathsWithPrefix(this.list(load).files, prefix);
+      case '_file_list_emptydirs':
+        return pathsWithPrefix(this.list(load).emptyDirs, prefix);
+      case '_dir_list':
+        return pathsWithPrefix(this.list(load).dirs, prefix);
+      case '_symlink_list':
+        return new Dict(linksWithPrefix(this.list(load).symlinks, prefix));
+      case '_file_envs':
+        return truthy(load.get('sources')) ? dict({ roots: this.roots.environments() }) : this.roots.environments();
+      default:
+        throw new Error(`${repr(command)} is not a file server command`);
+    }
+  }
+
+  private find(load: Dict, defaultEnv?: string): FoundFile | undefined {
+    const { path, saltenv = saltenvOf(load) ?? defaultEnv } = parseWirePath(textAt(load, 'path') ?? '');
+    return saltenv === undefined ? undefined : this.roots.find(path, saltenv);
+  }
+
+  private list(load: Dict): Listing {
+    const saltenv = saltenvOf(load);
+    return saltenv === undefined ? NOTHING : this.roots.list(saltenv);
+  }
+
+  private hash(file: FoundFile | undefined): Value {
+    const { hashType } = this.roots;
+    return file ? dict({ hash_type: hashType, hsum: hashFile(file.localPath, hashType) }) : '';
+  }
+
+  private serveChunk(load: Dict): Dict {
+    const offset = load.get('loc');
+    const file = this.find(load);
+    if (!file || typeof offset !== 'number' || offset < 0) return dict({ data: '', dest: '' });
+    const data = readChunk(file.localPath, offset, Math.min(this.chunkBytes, Number(file.stats.size) - offset));
+    const level = load.get('gzip');
+    if (typeof level !== 'number' || level < 1 || level > 9 || data.length === 0) {
+      return dict({ data, dest: file.path });
+    }
+    return dict({ data: gzipSync(data, { level }), dest: file.path, gzip: level });
+  }
+}
+
+/** YAML makes a number of an environment named `2024`. */
+function saltenvOf(load: Dict): string | undefined {
+  const saltenv = load.get('saltenv');
+  return saltenv !== undefined && numeric(saltenv) !== undefined ? str(saltenv) : textAt(load, 'saltenv');
+}
+
+function readChunk(path: string, offset: number, length: number): Buffer {
+  if (length <= 0) return Buffer.alloc(0);
+  // Should a pipe take the file's place just now, opening it must not block the master.
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.allocUnsafe(length);
+    return buffer.subarray(0, readSync(fd, buffer, 0, length, offset));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function describe(file: FoundFile | undefined): Dict {
+  if (!file) return dict({ path: '', rel: '' });
+  return dict({ path: file.localPath, rel: file.path, stat: statFields(file), back: 'roots' });
+}
+
+/** In the order of Python's `os.stat`. */
+function statFields({ stats }: FoundFile): Value[] {
+  const seconds = [stats.atimeMs, stats.mtimeMs, stats.ctimeMs].map((milliseconds) => milliseconds / 1000n);
+  return [stats.mode, stats.ino, stats.dev, stats.nlink, stats.uid, stats.gid, stats.size, ...seconds].map(int);
+}
