@@ -1,6 +1,6 @@
-import { Dict, numeric, repr, sequenceItems, str, textOrBytes, type Value } from '@brine/values';
+import { Dict, numeric, repr, sequenceItems, splitLines, str, type Value } from '@brine/values';
 import type { Style } from './style.ts';
-import { sortedEntries, spaces, splitLines } from './text.ts';
+import { readable, sortedEntries, spaces } from './text.ts';
 
 /** Salt's default layout: an indented tree. The structure of a failed return is drawn in red. */
 export function formatNested(data: Value, style: Style, baseIndent = 0, failed = false): string {
@@ -25,8 +25,7 @@ export function formatNested(data: Value, style: Style, baseIndent = 0, failed =
     } else if (value === null || numeric(value) !== undefined) {
       lines.push(margin + style.wrap('LIGHT_YELLOW', bullet + repr(value)));
     } else {
-      const text = str(value instanceof Uint8Array ? textOrBytes(value) : value);
-      for (const [index, line] of splitLines(text).entries()) {
+      for (const [index, line] of splitLines(readable(value)).entries()) {
         lines.push(margin + style.paint('GREEN', (index === 0 ? bullet : spaces(bullet.length)) + line));
       }
     }

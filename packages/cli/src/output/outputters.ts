@@ -1,8 +1,7 @@
-import { type Dict, numberAt, str, textAt, type Value } from '@brine/values';
+import { type Dict, numberAt, str, stripEnd, textAt, type Value } from '@brine/values';
 import { printError } from '../command/streams.ts';
 import { formatNested } from './nested.ts';
 import { Style } from './style.ts';
-import { stripEnd } from './text.ts';
 
 interface Request {
   readonly opts: Dict;
