@@ -1,0 +1,90 @@
+import { closestName, Dict, equals, repr, str, truthy, typeName, type Value } from '@brine/values';
+import type { ConfigFiles } from './files.ts';
+import { KINDS, toLevel } from './kinds.ts';
+import { CHOICES } from './option-table.ts';
+import { type OptionKind, type Role, supportTable, words } from './options.ts';
+
+/** The settings that apply, in normal form. Throws for the first one that is wrong or that Brine cannot honour. */
+export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict): Dict {
+  const table = supportTable(role);
+  const checked = new Dict();
+  for (const [key, given] of files.settings) {
+    const name = str(key);
+    const support = table.get(name);
+    if (holdsSdbReference(given)) throw files.fault(key, `'${name}' uses sdb://, which Brine does not support`);
+    if (support === undefined) {
+      warnIfMisspelt(files, name, role);
+      checked.set(key, given);
+    } else if (support === 'refused' || support === 'ignored') {
+      if (!differsFromDefault(name, given, defaults.get(key))) continue;
+      if (support === 'refused') throw files.fault(key, `Brine does not support the option '${name}'. Remove it`);
+      files.warn(key, `The option '${name}' has no effect in Brine`);
+      checked.set(key, given);
+    } else if (given !== null) {
+      // An option with nothing after its colon keeps its default.
+      checked.set(key, normalize(files, name, given, support));
+    }
+  }
+  return checked;
+}
+
+function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionKind): Value {
+  const fail = (problem: string): never => {
+    throw files.fault(name, `The option '${name}' ${problem}`);
+  };
+  const value = KINDS[kind].normalize(simplify(name, given));
+  if (value === undefined && name === 'master' && Array.isArray(given)) {
+    return fail('lists several masters, which Brine does not support');
+  }
+  if (value === undefined) return fail(`must be ${KINDS[kind].expected}, not ${describe(given)}`);
+  const choices = CHOICES[name];
+  for (const item of Array.isArray(value) ? value : [value]) {
+    if (choices === undefined || words(choices).includes(str(item))) continue;
+    fail(`cannot be ${describe(item)}: Brine supports ${words(choices).join(', ')}`);
+  }
+  if (name === 'log_granular_levels' && value instanceof Dict) {
+    for (const [logger, level] of value) {
+      value.set(logger, toLevel(level) ?? fail(`must give ${KINDS.level.expected}, not ${describe(level)}`));
+    }
+  }
+  return value;
+}
+
+/** Other spellings that Salt accepts. */
+function simplify(name: string, value: Value): Value {
+  if (name === 'master' && Array.isArray(value) && value.length === 1) return value[0] as Value;
+  if (name === 'hash_type' && typeof value === 'string') return value.toLowerCase();
+  if (name === 'backup_mode' && value === false) return '';
+  return value;
+}
+
+function describe(value: Value): string {
+  return Array.isArray(value) || value instanceof Dict ? `this ${typeName(value)}` : repr(value).slice(0, 80);
+}
+
+function differsFromDefault(name: string, value: Value, fallback: Value | undefined): boolean {
+  // Salt's minion writes its own housekeeping jobs to minion.d/_schedule.conf.
+  if (name === 'schedule' && value instanceof Dict) {
+    return value.keys().some((job) => job !== 'enabled' && !str(job).startsWith('__'));
+  }
+  if (value === null || (!truthy(value) && !truthy(fallback))) return false;
+  return fallback === undefined || !equals(value, fallback);
+}
+
+/** Shorter keys are too often users' own words that happen to resemble an option. */
+const SHORTEST_SUSPECT = 5;
+
+function warnIfMisspelt(files: ConfigFiles, name: string, role: Role): void {
+  if (name.length < SHORTEST_SUSPECT || name.startsWith('__') || !files.locate(name)) return;
+  if (supportTable(role === 'master' ? 'minion' : 'master').has(name)) return;
+  const meant = closestName(name, supportTable(role).keys());
+  if (meant !== undefined) files.warn(name, `'${name}' is not an option. Did you mean '${meant}'?`);
+}
+
+function holdsSdbReference(value: Value, seen = new Set<Value>()): boolean {
+  if (typeof value === 'string') return value.startsWith('sdb://');
+  if (seen.has(value)) return false;
+  seen.add(value);
+  const members = value instanceof Dict ? value.values() : value;
+  return Array.isArray(members) && members.some((member) => holdsSdbReference(member, seen));
+}

@@ -1,0 +1,2 @@
+export { type ConfigRequest, type LoadedConfig, loadMasterConfig, loadMinionConfig } from './load.ts';
+export { openLog } from './log.ts';

@@ -1,0 +1,40 @@
+import { type Dict, dict, type Fields } from '@brine/values';
+import { IGNORED, IMPLEMENTED, REFUSED } from './option-table.ts';
+import recorded from './salt-defaults.json';
+
+export type Role = 'master' | 'minion';
+export type OptionKind = keyof typeof IMPLEMENTED;
+export type Support = OptionKind | 'refused' | 'ignored';
+
+/** Options that Salt does not have. */
+const OWN_DEFAULTS: Fields = { strict_exit: false };
+
+export function defaultOptions(role: Role): Dict {
+  return dict({ ...recorded.both, ...recorded[role], ...OWN_DEFAULTS });
+}
+
+export function words(text: string): string[] {
+  return text.trim().split(/\s+/);
+}
+
+const tables = new Map<Role, Map<string, Support>>();
+
+/** Every option of this role, with what Brine does about it. Any other key is the user's own data. */
+export function supportTable(role: Role): ReadonlyMap<string, Support> {
+  let table = tables.get(role);
+  if (!table) {
+    table = new Map();
+    const ignored = new RegExp(`^(?:${words(IGNORED).join('|').replaceAll('*', '.*')})$`);
+    for (const name of saltOptionNames(role)) if (ignored.test(name)) table.set(name, 'ignored');
+    for (const name of words(`${REFUSED.both} ${REFUSED[role]}`)) table.set(name, 'refused');
+    for (const [kind, names] of Object.entries(IMPLEMENTED)) {
+      for (const name of words(names)) table.set(name, kind as OptionKind);
+    }
+    tables.set(role, table);
+  }
+  return table;
+}
+
+export function saltOptionNames(role: Role): string[] {
+  return [...Object.keys(recorded.both), ...Object.keys(recorded[role]), ...recorded.withoutDefault];
+}
