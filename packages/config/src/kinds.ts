@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { isLogLevel, LOG_LEVELS } from '@brine/host';
-import { Dict, Float, hasGlob, isInt, str, toValue, type Value } from '@brine/values';
-import { expandGlob } from './glob.ts';
+import { Dict, Float, isInt, str, toValue, type Value } from '@brine/values';
 import type { OptionKind } from './options.ts';
 
 interface Kind {
@@ -73,8 +72,10 @@ function toRoots(value: Value): Dict | undefined {
     const folders = listed === null ? [] : toTexts(listed);
     if (!folders) return undefined;
     // Absolute, since a worker may change directory.
-    const paths = folders.map((folder) => resolve(folder)).flatMap((path) => (hasGlob(path) ? expandGlob(path) : path));
-    roots.set(str(environment), paths);
+    roots.set(
+      str(environment),
+      folders.map((folder) => resolve(folder)),
+    );
   }
   return roots;
 }

@@ -7,7 +7,8 @@ export const IMPLEMENTED = {
     failhard file_recv fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks
     jinja_trim_blocks job_cache lock_saltenv minion_data_cache minion_data_cache_events minion_id_caching
     minion_id_lowercase multifunc_ordered open_mode pillar_includes_override_sls pillar_mask_output pillar_merge_lists
-    pillar_opts pillar_safe_render_error pillarenv_from_saltenv preserve_minion_cache recon_randomize rejected_retry
+    pillar_opts pillar_raise_on_missing
+    pillar_safe_render_error pillarenv_from_saltenv preserve_minion_cache recon_randomize rejected_retry
     rotate_aes_key show_jid show_timeout sign_pub_messages state_auto_order state_compress_ids state_events
     state_output_diff state_output_pct state_output_profile state_verbose strict_exit tcp_keepalive test`,
   integer: `
@@ -27,7 +28,8 @@ export const IMPLEMENTED = {
     signing_algorithm sock_dir state_output state_top state_top_saltenv top_file_merging_strategy user`,
   texts: `
     append_minionid_config_dirs autosign_grains default_include disabled_requisites env_order file_ignore_glob
-    file_ignore_regex fileserver_backend grains_blacklist include renderer_blacklist renderer_whitelist`,
+    file_ignore_regex fileserver_backend fileserver_symlink_targets grains_blacklist include
+    renderer_blacklist renderer_whitelist`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups',

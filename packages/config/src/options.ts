@@ -7,7 +7,7 @@ export type OptionKind = keyof typeof IMPLEMENTED;
 export type Support = OptionKind | 'refused' | 'ignored';
 
 /** Options that Salt does not have. */
-const OWN_DEFAULTS: Fields = { strict_exit: false };
+const OWN_DEFAULTS: Fields = { strict_exit: false, fileserver_symlink_targets: [] };
 
 export function defaultOptions(role: Role): Dict {
   return dict({ ...recorded.both, ...recorded[role], ...OWN_DEFAULTS });
