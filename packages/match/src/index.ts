@@ -2,4 +2,4 @@ export { type MinionFacts, TargetError } from './base.ts';
 export { formatIp, type IpAddress, type IpNetwork, networkContains, parseIp, parseNetwork } from './ip.ts';
 export { expandCompound, expandNodegroup } from './nodegroups.ts';
 export { compileTarget, TARGET_TYPES, type Target, type TargetOptions } from './target.ts';
-export { selectFromTop, type TopOptions } from './top.ts';
+export { matchesTopEntry, selectFromTop, type TopOptions } from './top.ts';

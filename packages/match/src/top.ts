@@ -15,15 +15,25 @@ export interface TopOptions {
 export function selectFromTop(envTop: Dict, minion: MinionFacts, options: TopOptions): Value[] {
   return [...envTop].flatMap(([target, entry]) => {
     const items = sequenceItems(entry) ?? (entry === null ? [] : [entry]);
-    const type = items.filter(isMatchOption).at(-1)?.get('match') ?? 'compound';
-    const tolerate = (problem: string): void => options.warn(`In the top file's target ${repr(target)}: ${problem}`);
-    if (!compileTarget(target, str(type), { nodegroups: options.nodegroups, tolerate }).matches(minion)) return [];
+    if (!matchesTopEntry(target, items, minion, options)) return [];
     return items.flatMap((item): Value[] => {
       const subfilter = item instanceof Dict ? dictAt(item, 'subfilter') : undefined;
       if (subfilter) return selectFromTop(subfilter, minion, options);
       return isMatchOption(item) ? [] : [item];
     });
   });
+}
+
+/** Whether one entry of a top file matches. It is a compound target unless an item says `match: TYPE`. */
+export function matchesTopEntry(
+  target: Value,
+  items: readonly Value[],
+  minion: MinionFacts,
+  options: TopOptions,
+): boolean {
+  const type = items.filter(isMatchOption).at(-1)?.get('match') ?? 'compound';
+  const tolerate = (problem: string): void => options.warn(`In the top file's target ${repr(target)}: ${problem}`);
+  return compileTarget(target, str(type), { nodegroups: options.nodegroups, tolerate }).matches(minion);
 }
 
 function isMatchOption(item: Value): item is Dict {

@@ -1,0 +1,1 @@
+export { compilePillar } from './compile.ts';

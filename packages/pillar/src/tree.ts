@@ -1,0 +1,123 @@
+import { readFileSync } from 'node:fs';
+import { listSls, localFileClient, type SlsFile } from '@brine/fileserver';
+import { errorMessage } from '@brine/host';
+import type { Context, FileClient, PillarRequest, Rendered } from '@brine/plugin';
+import {
+  compileGlob,
+  Dict,
+  dictAt,
+  formatPosition,
+  hasGlob,
+  merge,
+  PyError,
+  repr,
+  SourceError,
+  type SourcePosition,
+  str,
+  textAt,
+  textsAt,
+  truthy,
+} from '@brine/values';
+
+/** `pillar_roots` as one minion sees it during one compilation, and the faults found so far. */
+export class PillarTree {
+  /** What templates see: the asking minion's id and grains, an empty pillar, and imports from `pillar_roots`. */
+  readonly context: Context;
+  readonly files: FileClient;
+  readonly saltenv: string | undefined;
+  readonly pillarenv: string | undefined;
+  readonly strategy: string;
+  /** For the minion, under `_errors`. */
+  readonly errors: string[] = [];
+  private readonly roots: Dict;
+  private readonly names = new Map<string, string[]>();
+
+  constructor(context: Context, request: PillarRequest) {
+    const opts = context.opts.copy();
+    const fromSaltenv = truthy(opts.get('pillarenv_from_saltenv'));
+    this.saltenv = request.saltenv || textAt(opts, 'saltenv') || undefined;
+    this.pillarenv = request.pillarenv || (fromSaltenv ? request.saltenv : textAt(opts, 'pillarenv')) || undefined;
+    this.strategy = textAt(opts, 'pillar_source_merging_strategy') || 'smart';
+    this.roots = dictAt(opts, 'pillar_roots') ?? new Dict();
+    opts.set('file_client', 'local').set('minion_id', opts.get('id') ?? null);
+    opts.set('saltenv', this.saltenv ?? null).set('pillarenv', this.pillarenv ?? null);
+    this.files = localFileClient(opts, 'pillar_roots');
+    this.context = context.derive({ opts, pillar: new Dict(), files: this.files });
+  }
+
+  option(name: string): boolean {
+    return truthy(this.context.opts.get(name));
+  }
+
+  /** `base` first, then as configured. `__env__` stands for the one environment that was asked for. */
+  environments(): string[] {
+    const configured = this.roots.keys().map(str);
+    const dynamic = configured.includes('__env__') ? [this.pillarenv ?? this.saltenv ?? 'base'] : [];
+    return [...new Set(['base', ...configured.filter((name) => name !== '__env__'), ...dynamic])];
+  }
+
+  hasRoots(saltenv: string): boolean {
+    const key = this.roots.keys().find((name) => str(name) === saltenv) ?? '__env__';
+    return this.environments().includes(saltenv) && textsAt(this.roots, key).length > 0;
+  }
+
+  /** The SLS names that a name or glob selects. */
+  select(pattern: string, saltenv: string): string[] {
+    const names = this.names.get(saltenv) ?? listSls(this.files, saltenv);
+    this.names.set(saltenv, names);
+    if (hasGlob(pattern)) return names.filter(compileGlob(pattern));
+    return names.includes(pattern) ? [pattern] : [];
+  }
+
+  /** Merges each layer over those before it, into a new dict. */
+  mergeAll([first = new Dict(), ...rest]: readonly Dict[]): Dict {
+    const mergeLists = this.option('pillar_merge_lists');
+    return rest.reduce((merged, layer) => merge(merged, layer, this.strategy, mergeLists), first.copy());
+  }
+
+  /** Undefined, with the fault reported, if the file does not render. `subject` opens the message. */
+  render(file: SlsFile, saltenv: string, sls: string, subject: string, variables?: Dict): Rendered | undefined {
+    try {
+      return this.context.renderer.renderData({
+        source: readFileSync(file.localPath),
+        ...file,
+        saltenv,
+        sls,
+        variables,
+      });
+    } catch (error) {
+      this.reportRenderFault(subject, error);
+      return undefined;
+    }
+  }
+
+  /** `message` must hold names only, never pillar data: it goes to the log and to the minion. */
+  report(message: string, position?: SourcePosition): void {
+    this.errors.push(message);
+    this.logFault(position ? `${formatPosition(position)}: ${message}` : message);
+  }
+
+  private reportRenderFault(subject: string, error: unknown): void {
+    const isSafe = truthy(this.context.opts.get('pillar_safe_render_error') ?? true);
+    const details = error instanceof SourceError ? error.describe() : errorMessage(error);
+    this.errors.push(
+      isSafe ? `${subject} failed. Please see master log for details.` : `${subject} failed, render error:\n${details}`,
+    );
+    this.logFault(`${subject} failed: ${withoutSecrets(error)}`);
+  }
+
+  private logFault(message: string): void {
+    this.context.log.error(`Pillar for ${repr(this.context.opts.get('id') ?? null)}: ${message}`);
+  }
+}
+
+/** Where a fault is and what kind it is. A message can quote the data that it stumbled on, so quotations are cut. */
+function withoutSecrets(error: unknown): string {
+  const reason = error instanceof SourceError ? error.reason : errorMessage(error);
+  const kind = error instanceof PyError ? `${error.kind}: ` : '';
+  const [line = ''] = reason.split('\n');
+  const summary = kind + line.replace(/(?<!\w)['"`].*/, '[details withheld; see pillar_safe_render_error]');
+  if (!(error instanceof SourceError)) return summary;
+  const imports = error.chain.map((position) => `, imported from ${formatPosition(position)}`);
+  return `${formatPosition(error.position)}: ${summary}${imports.join('')}`;
+}
