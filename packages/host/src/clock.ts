@@ -1,0 +1,30 @@
+/** The time in UTC with microseconds, as `2026-01-02T03:04:05.678901`. Each call gives a later one. */
+export function uniqueTimestamp(): string {
+  const micros = Date.now() * 1000;
+  // After the clock is set back, follow it rather than crawl on from the old time.
+  latest = micros > latest || latest - micros > 1_000_000 ? micros + spread() : latest + 1;
+  const fraction = String(latest % 1_000_000).padStart(6, '0');
+  return `${new Date(latest / 1000).toISOString().slice(0, 19)}.${fraction}`;
+}
+
+let latest = 0;
+
+/** The wall clock has only milliseconds; this keeps two processes from choosing the same microsecond. */
+function spread(): number {
+  return Number((process.hrtime.bigint() / 1000n) % 1000n);
+}
+
+/** A job id: the time as `YYYYMMDDhhmmssffffff`. */
+export function generateJid(): string {
+  return uniqueTimestamp().replace(/\D/g, '');
+}
+
+/** Salt's form, with the suffix that `unique_jid` adds. */
+export function isJid(text: unknown): text is string {
+  return typeof text === 'string' && /^\d{20}(?:_\d{1,10})?$/.test(text);
+}
+
+/** Blocks the process. Only for workers and commands. */
+export function sleepSync(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
