@@ -1,0 +1,3 @@
+export * from './cipher.ts';
+export * from './keys.ts';
+export * from './rsa.ts';
