@@ -17,6 +17,8 @@ const { outputFiles } = buildSync({
   format: 'cjs',
   target: 'node20',
   external: ['libsql'],
+  // Otherwise a lazy import would start Node's slower module loader.
+  supported: { 'dynamic-import': false },
   minifySyntax: true,
   minifyWhitespace: true,
   lineLimit: 200,

@@ -14,6 +14,12 @@ export interface Job {
   retcode: number;
 }
 
+export interface SpawnedCall {
+  done(): boolean;
+  /** Blocks until the function has returned. Throws what it threw. */
+  wait(): Value;
+}
+
 export interface ContextChanges {
   readonly opts?: Dict;
   readonly grains?: Dict;
@@ -39,6 +45,8 @@ export interface Context {
   readonly master: MasterChannel | undefined;
   /** Calls a function by name, as a template does. Throws `UnavailableError` if there is none. */
   call(name: string, args?: readonly Value[], kwargs?: Dict): Value;
+  /** Starts a function in another process, with this context's options, grains and pillar. */
+  spawnCall(name: string, args?: readonly Value[], kwargs?: Dict): SpawnedCall;
   /** Tells the user of something harmless but suspect. Within a state it lands in the result's `warnings`. */
   warn(message: string): void;
   /** What this job has stored under `slot`, created on first use. Salt's `__context__`. */

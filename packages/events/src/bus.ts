@@ -1,0 +1,101 @@
+import { chmodSync, rmSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { type Counters, errorMessage, type Logger, listen, withLengthPrefix } from '@brine/host';
+import { type Dict, truthy } from '@brine/values';
+import { encodeBody, encodeFrame, FrameReader, tagOfBody } from './framing.ts';
+import { socketPath } from './paths.ts';
+
+/** What a reader may leave unread before it is disconnected. */
+const MAX_UNREAD_BYTES = 256 * 1024 * 1024;
+
+export interface BusOptions {
+  readonly opts: Dict;
+  readonly log: Logger;
+  readonly counters: Counters;
+  /** Hears the tag of each event that another process puts on the bus. */
+  onForeignEvent?(tag: string): void;
+  readonly maxUnreadBytes?: number;
+}
+
+/** The master's event bus: Salt's two sockets in `sock_dir`. */
+export class EventBus {
+  private readonly options: BusOptions;
+  private readonly servers: Server[] = [];
+  private readonly readers = new Set<Socket>();
+  private readonly writers = new Set<Socket>();
+  private pending: Buffer[] = [];
+
+  constructor(options: BusOptions) {
+    this.options = options;
+  }
+
+  async listen(): Promise<void> {
+    await this.serve('pub', 0o660, this.readers, (socket) => socket.resume());
+    await this.serve('pull', 0o600, this.writers, (socket) => this.readFrom(socket));
+  }
+
+  fire(tag: string, data: Dict): void {
+    this.broadcast(encodeBody({ tag, data }));
+  }
+
+  close(): void {
+    this.flush();
+    for (const server of this.servers) server.close();
+    for (const socket of [...this.readers, ...this.writers]) socket.destroy();
+  }
+
+  private async serve(kind: 'pub' | 'pull', mode: number, group: Set<Socket>, start: (socket: Socket) => void) {
+    const path = socketPath(this.options.opts, kind);
+    const server = createServer((socket) => {
+      group.add(socket);
+      // A command that exits resets its connection; `close` follows every error.
+      socket.on('error', () => socket.destroy()).on('close', () => group.delete(socket));
+      start(socket);
+    });
+    this.servers.push(server);
+    rmSync(path, { force: true });
+    // The socket is created within `listen`, and must not be open to others even for a moment.
+    const umask = process.umask(0o177);
+    const listening = listen(server, { path }, 'sock_dir');
+    process.umask(umask);
+    await listening;
+    chmodSync(path, mode);
+    server.on('error', (error) => this.options.log.error(`Cannot accept a connection to ${path}: ${error.message}`));
+  }
+
+  private readFrom(socket: Socket): void {
+    const reader = new FrameReader();
+    socket.on('data', (chunk) => {
+      try {
+        for (const body of reader.read(chunk)) {
+          this.broadcast(body);
+          this.options.onForeignEvent?.(tagOfBody(body));
+        }
+      } catch (error) {
+        this.options.log.warning(`Disconnected a writer to the event bus: ${errorMessage(error)}`);
+        socket.destroy();
+      }
+    });
+  }
+
+  /** Events of one turn of the loop go out in one write. */
+  private broadcast(body: Buffer): void {
+    const frame = encodeFrame(body);
+    if (this.pending.length === 0) setImmediate(() => this.flush());
+    this.pending.push(truthy(this.options.opts.get('event_length_prefix')) ? withLengthPrefix(frame) : frame);
+  }
+
+  private flush(): void {
+    if (this.pending.length === 0) return;
+    const { counters, log, maxUnreadBytes = MAX_UNREAD_BYTES } = this.options;
+    const batch = Buffer.concat(this.pending);
+    this.pending = [];
+    for (const socket of this.readers) {
+      if (socket.writableLength <= maxUnreadBytes) socket.write(batch);
+      else {
+        if (counters.add('event_readers_dropped')) log.warning('Disconnected a reader that ignores the event bus');
+        socket.destroy();
+      }
+    }
+  }
+}

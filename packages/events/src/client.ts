@@ -1,0 +1,60 @@
+import { connect, type Socket } from 'node:net';
+import { errorCode, UserError, withLengthPrefix } from '@brine/host';
+import type { Dict } from '@brine/values';
+import { decodeBody, encodeBody, encodeFrame, FrameReader, type SaltEvent, tagOfBody } from './framing.ts';
+import { socketPath } from './paths.ts';
+
+export interface EventSubscription {
+  /** Settles when the bus goes away, or after `close`. */
+  readonly closed: Promise<void>;
+  close(): void;
+}
+
+/** Listens to the master's bus. Events whose tag `wants` refuses are not decoded. */
+export async function subscribeToEvents(
+  opts: Dict,
+  onEvent: (tag: string, data: Dict) => void,
+  wants: (tag: string) => boolean = () => true,
+): Promise<EventSubscription> {
+  const socket = await connectToBus(socketPath(opts, 'pub'));
+  const reader = new FrameReader();
+  socket.on('data', (chunk) => {
+    for (const body of reader.read(chunk)) {
+      const event = wants(tagOfBody(body)) ? decodeIfValid(body) : undefined;
+      if (event && !socket.destroyed) onEvent(event.tag, event.data);
+    }
+  });
+  return { closed: new Promise((resolve) => socket.once('close', () => resolve())), close: () => socket.destroy() };
+}
+
+/** Any local program can write to the bus, and its mistake must not end every reader. */
+function decodeIfValid(body: Buffer): SaltEvent | undefined {
+  try {
+    return decodeBody(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Puts events on the master's bus. */
+export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Promise<void> {
+  const socket = await connectToBus(socketPath(opts, 'pull'));
+  const frames = events.map((event) => withLengthPrefix(encodeFrame(encodeBody(event))));
+  await new Promise<void>((resolve, reject) => {
+    socket.write(Buffer.concat(frames), (error) => (error ? reject(error) : resolve()));
+  }).finally(() => socket.destroy());
+}
+
+/** There is no bus to connect to, or this user may not. */
+export class BusUnavailableError extends UserError {}
+
+function connectToBus(path: string): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    const socket = connect(path, () => resolve(socket));
+    socket.on('error', (error) => {
+      const advice =
+        errorCode(error) === 'EACCES' ? "Run this as root, or as the master's user." : 'Is salt-master running?';
+      reject(new BusUnavailableError(`Cannot reach the master at ${path} (${errorCode(error)}). ${advice}`));
+    });
+  });
+}

@@ -1,0 +1,3 @@
+export * from './bus.ts';
+export * from './client.ts';
+export type { SaltEvent } from './framing.ts';

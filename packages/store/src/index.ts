@@ -1,0 +1,4 @@
+export * from './identity.ts';
+export * from './key-store.ts';
+export * from './open.ts';
+export type * from './store.ts';

@@ -1,0 +1,10 @@
+import { join } from 'node:path';
+import { type Dict, textAt } from '@brine/values';
+import { openDatabase } from './sqlite/database.ts';
+import { SqliteStore } from './sqlite/sqlite-store.ts';
+import type { Store } from './store.ts';
+
+/** Opens a master's store. The daemon and commands may have it open at the same time. */
+export async function openStore(opts: Dict): Promise<Store> {
+  return new SqliteStore(await openDatabase(join(textAt(opts, 'cachedir') ?? '', 'brine.sqlite')));
+}

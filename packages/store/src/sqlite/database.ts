@@ -1,0 +1,60 @@
+import { closeSync, fchownSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { errorMessage, UserError } from '@brine/host';
+import type Libsql from 'libsql';
+
+export type Database = Libsql.Database;
+
+/** Each entry takes the format one version further. Released entries never change. */
+const MIGRATIONS = [
+  `CREATE TABLE jobs (jid TEXT PRIMARY KEY, created_at INTEGER NOT NULL, load BLOB NOT NULL, minions BLOB NOT NULL);
+   CREATE INDEX jobs_by_age ON jobs (created_at);
+   CREATE TABLE returns (
+     jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+     minion TEXT NOT NULL,
+     received_at INTEGER NOT NULL,
+     result BLOB NOT NULL,
+     PRIMARY KEY (jid, minion)
+   );
+   CREATE TABLE minions (id TEXT PRIMARY KEY, key_fingerprint TEXT NOT NULL, protocol INTEGER NOT NULL, data BLOB NOT NULL);`,
+];
+
+/** Opens the file, creating it or bringing it up to the current format. A damaged file is left as it is. */
+export async function openDatabase(path: string): Promise<Database> {
+  // The native module takes longer to load than most commands take to run.
+  const { default: Sqlite } = await import('libsql');
+  try {
+    createPrivately(path);
+    const database = new Sqlite(path);
+    database.exec(
+      'PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON',
+    );
+    if (formatVersion(database) !== MIGRATIONS.length) database.transaction(() => migrate(database)).immediate();
+    return database;
+  } catch (error) {
+    throw new UserError(`Cannot open the store ${path}: ${errorMessage(error)}`);
+  }
+}
+
+/** The store holds pillar and results. SQLite gives its side files the mode and owner of this one. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(path, 'a', 0o600);
+  const { uid, gid } = statSync(dirname(path));
+  // A command run by root must not lock out a master that runs as another user.
+  if (process.geteuid?.() === 0) fchownSync(fd, uid, gid);
+  closeSync(fd);
+}
+
+function formatVersion(database: Database): number {
+  return (database.prepare('PRAGMA user_version').get() as { user_version: number }).user_version;
+}
+
+function migrate(database: Database): void {
+  const version = formatVersion(database);
+  if (version > MIGRATIONS.length) {
+    throw new Error(`it has format ${version}, and this release of Brine reads up to ${MIGRATIONS.length}`);
+  }
+  for (const step of MIGRATIONS.slice(version)) database.exec(step);
+  database.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+}

@@ -1,0 +1,46 @@
+import type { Dict } from '@brine/values';
+
+export interface JobRecord {
+  readonly jid: string;
+  /** `fun`, `arg`, `tgt`, `tgt_type`, `user` and whatever else was published. */
+  readonly load: Dict;
+  /** The minions that the master expected to answer. */
+  readonly minions: readonly string[];
+}
+
+export interface ReturnRecord {
+  readonly jid: string;
+  readonly minion: string;
+  /** `return`, with `retcode`, `success` and `out` where the minion sent them. */
+  readonly result: Dict;
+  /** Milliseconds since the epoch. */
+  readonly receivedAt: number;
+}
+
+export interface MinionRecord {
+  readonly id: string;
+  /** The fingerprint of the key that this was learnt under. It says nothing about a later holder of the id. */
+  readonly keyFingerprint: string;
+  /** The newest protocol version that the minion has proved to speak. */
+  readonly protocol: number;
+  readonly grains: Dict | undefined;
+  readonly pillar: Dict | undefined;
+}
+
+/** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */
+export interface Store {
+  /** False, and nothing changes, if the jid is taken. */
+  addJob(job: JobRecord): Promise<boolean>;
+  /** False, and nothing changes, if this minion has already returned for this job. */
+  addReturn(record: ReturnRecord): Promise<boolean>;
+  job(jid: string): Promise<JobRecord | undefined>;
+  /** Every job, oldest first, without its minions. */
+  jobs(): Promise<Omit<JobRecord, 'minions'>[]>;
+  returns(jid: string): Promise<ReturnRecord[]>;
+  /** Removes up to `limit` jobs, with their returns, in which nothing has happened since `before`. Gives the count. */
+  pruneJobs(before: number, limit: number): Promise<number>;
+  saveMinion(record: MinionRecord): Promise<void>;
+  removeMinion(id: string): Promise<void>;
+  minions(): Promise<MinionRecord[]>;
+  close(): void;
+}
