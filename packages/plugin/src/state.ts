@@ -1,11 +1,13 @@
 import type { Dict, Fields } from '@brine/values';
-import type { Context } from './context.ts';
+import type { Context, ScratchSlot } from './context.ts';
 import type { Declaration } from './function.ts';
 import type { Args, Params } from './params.ts';
 
 /** A job's context, with what the executor knows about the state at hand. */
 export interface StateContext extends Context {
   readonly saltenv: string;
+  /** Whether this is a dry run. Only a state that opts out of plans needs to ask. */
+  readonly test: boolean;
   /** The state's low chunk: `__id__`, `__sls__`, its requisites and all its arguments. */
   readonly low: Dict;
   /** Every chunk of this run, in order. */
@@ -36,18 +38,28 @@ export interface Plan {
 
 /** What set off a state's reaction: its `watch` or `listen` requisites that reported changes. */
 export interface Trigger {
-  /** The chunks that changed. */
-  readonly changed: readonly Dict[];
+  /** Each chunk that changed, and the requisite that names it: `watch`, `watch_any` or `listen`. */
+  readonly changed: readonly { readonly requisite: string; readonly chunk: Dict }[];
 }
 
+/** The `runas` of the state that is running: the user for every command that names none. */
+export const stateUser: ScratchSlot<{ runas: string | undefined }> = () => ({ runas: undefined });
+
+export type ResultKey = 'name' | 'changes' | 'result' | 'comment';
+
 interface StateSpec<P extends Params> extends Declaration<P> {
+  /** The order of the result's keys, where Salt's is not name, changes, result, comment. */
+  readonly resultOrder?: readonly ResultKey[];
   /** Why it cannot work on this host; undefined when it can. */
   unavailable?(context: Context): string | undefined;
   /** Inspects the host and changes nothing. Gives an outcome when there is nothing to do, or no way to do it. */
   plan(context: StateContext, args: Args<P>): Outcome | Plan;
   /** Salt's `mod_watch`: planned in place of an unchanged result when a watched state has changed. */
   onWatch?(context: StateContext, args: Args<P>, trigger: Trigger): Outcome | Plan;
-  /** Salt's `mod_aggregate`: folds work from `pending` chunks into `low`. Gives the chunks that it took over. */
+  /**
+   * Salt's `mod_aggregate`: folds work into `low` from `pending`, the later chunks of this module that are free to run
+   * now. Gives the chunks that it took over; they still run in their turn, and find nothing to do.
+   */
   aggregate?(low: Dict, pending: readonly Dict[]): Dict[];
 }
 

@@ -1,3 +1,11 @@
 import type { Subject } from '../subject.ts';
+import { checkPillar } from './check-pillar.ts';
+import { testFunctions } from './functions.ts';
+import { instantTestFunctions } from './instant.ts';
+import { testStates } from './states.ts';
+import { versionFunctions } from './versions.ts';
 
-export const testSubject: Subject = { functions: [] };
+export const testSubject: Subject = {
+  functions: [...instantTestFunctions, ...testFunctions, ...versionFunctions],
+  states: [...testStates, checkPillar],
+};
