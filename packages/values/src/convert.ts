@@ -56,6 +56,7 @@ function copyOnce(value: Value, copies: Map<Value, Value>): Value {
   }
   if (value instanceof Dict) {
     const copy = new Dict();
+    copy.ordered = value.ordered;
     copies.set(value, copy);
     for (const [key, item] of value) copy.set(key, copyOnce(item, copies));
     return copy;

@@ -80,6 +80,8 @@ export class Dict implements Iterable<[Value, Value]> {
   private readonly table = new Map<HashKey, Value>();
   /** Keys that differ from their hash, such as `True`. Most dicts have none. */
   private originals: Map<HashKey, Value> | undefined;
+  /** Whether Salt would hold an `OrderedDict` here, as it does for SLS data. `| yaml` sorts all other dicts. */
+  ordered = false;
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     if (entries) for (const [key, value] of entries) this.set(key, value);
@@ -132,7 +134,9 @@ export class Dict implements Iterable<[Value, Value]> {
   }
 
   copy(): Dict {
-    return new Dict(this);
+    const copy = new Dict(this);
+    copy.ordered = this.ordered;
+    return copy;
   }
 
   keys(): Value[] {
