@@ -1,0 +1,63 @@
+import type { Context, Rendered, Renderer, RenderRequest } from '@brine/plugin';
+import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
+import { jsonStage, textStage, yamlStage } from './data-stages.ts';
+import { decodeSource, withoutBom } from './source.ts';
+import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
+
+const ENGINES: ReadonlyMap<string, Stage> = new Map([]);
+const STAGES: ReadonlyMap<string, Stage> = new Map([
+  ...ENGINES,
+  ['json', jsonStage],
+  ['text', textStage],
+  ['yaml', yamlStage],
+]);
+
+export function createRenderer(context: Context): Renderer {
+  const taskFor = (request: RenderRequest, makesData: boolean): RenderTask => {
+    return { context, request, file: request.path ?? '<template>', makesData };
+  };
+  return {
+    renderData: (request, defaultPipe) => renderData(taskFor(request, true), defaultPipe),
+    renderText: (request, engine) => renderText(taskFor(request, false), engine),
+  };
+}
+
+function renderData(task: RenderTask, defaultPipe: string | undefined): Rendered {
+  const text = withoutBom(decodeSource(task.request.source, task.file));
+  const pipe = /^#!(?!\/)(.*)/.exec(text)?.[1] ?? defaultPipe ?? textAt(task.context.opts, 'renderer') ?? 'jinja|yaml';
+  const steps = text.trim() === '' ? [] : parsePipe(pipe, task);
+  let piped: Piped = { data: steps.length > 0 ? text : new Dict() };
+  for (const [stage, argline] of steps) piped = stage(piped, task, argline);
+  return { data: piped.data, locate: piped.locate ?? (() => undefined) };
+}
+
+function renderText(task: RenderTask, engine: string): string {
+  const stage = ENGINES.get(engine);
+  if (!stage) throw fileError(task, `Specified template format ${engine} is not supported`);
+  return stage({ data: decodeSource(task.request.source, task.file) }, task, '').data as string;
+}
+
+/** Reads a pipe such as `jinja|yaml`, or its old spelling `yaml_jinja`. */
+function parsePipe(pipe: string, task: RenderTask): [stage: Stage, argline: string][] {
+  const parts = pipe
+    .trim()
+    .replace(/^(yaml|json|yamlex)_(jinja|mako|wempy)$/, '$2|$1')
+    .split('|');
+  return parts.flatMap((part): [Stage, string][] => {
+    const [name = '', ...words] = part.trim().split(' ');
+    if (!isAllowed(name, task.context)) return [];
+    const stage = STAGES.get(name);
+    if (stage) return [[stage, words.join(' ').trim()]];
+    const known = [...STAGES.keys()];
+    const hint = didYouMean(name, known) || ` The renderers are ${known.join(', ')}.`;
+    throw fileError(task, `The renderer '${name}' is not available.${hint}`);
+  });
+}
+
+function isAllowed(name: string, { opts, log }: Context): boolean {
+  const whitelist = textsAt(opts, 'renderer_whitelist');
+  const allowed =
+    (whitelist.length === 0 || whitelist.includes(name)) && !textsAt(opts, 'renderer_blacklist').includes(name);
+  if (!allowed) log.warning(`The renderer "${name}" is disallowed by configuration and will be skipped.`);
+  return allowed;
+}
