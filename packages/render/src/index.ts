@@ -1,1 +1,2 @@
 export { createRenderer } from './renderer.ts';
+export { isRendering } from './rendering.ts';
