@@ -2,4 +2,4 @@ export { type ParsedArguments, parseArgument, parseArguments } from './arguments
 export { dumpYaml } from './dump/emitter.ts';
 export type { YamlOptions } from './dump/options.ts';
 export * from './dump/presets.ts';
-export { type LocatedYaml, loadYaml, loadYamlWithPositions } from './load/load.ts';
+export { type LocatedYaml, loadYaml, loadYamlForSerializer, loadYamlWithPositions } from './load/load.ts';

@@ -9,8 +9,10 @@ export interface YamlOptions {
   readonly indent?: number | null | undefined;
   /** The column after which a line wraps: 80 unless set, and never if negative. */
   readonly width?: number | null | undefined;
-  /** True unless set. Turn it off for data that is an OrderedDict in Salt. Keys with no order stay as they are. */
+  /** True unless set. Keys that have no order stay as they are, and so do those of a dict marked `ordered`. */
   readonly sortKeys?: boolean | undefined;
+  /** Has `sortKeys` apply to dicts marked `ordered` too. */
+  readonly sortOrderedDicts?: boolean | undefined;
   /** True unless set. When false, all but ASCII is escaped. */
   readonly allowUnicode?: boolean | undefined;
   /** True unless set: a collection that appears twice is written once, with an anchor. */

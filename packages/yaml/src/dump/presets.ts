@@ -21,7 +21,10 @@ export function dumpYamlForGrainsFile(grains: Dict): string {
 
 /** The `yaml` serializer, behind `slsutil.serialize` and `file.serialize`: ASCII, with no final line break. */
 export function dumpYamlForSerializer(value: Value, options: YamlOptions = {}): string {
-  return dumpYaml(value, { ...options, allowUnicode: options.allowUnicode ?? false }).replace(/\n(?:\.\.\.\n)?$/, '');
+  return dumpYaml(value, { ...options, sortOrderedDicts: true, allowUnicode: options.allowUnicode ?? false }).replace(
+    /\n(?:\.\.\.\n)?$/,
+    '',
+  );
 }
 
 function invalid(name: Value, value: Value): never {

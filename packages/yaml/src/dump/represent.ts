@@ -12,6 +12,7 @@ import {
   Tuple,
   type Value,
 } from '@brine/values';
+import { Timestamp } from '../timestamp.ts';
 import type { ScalarStyle, YamlOptions } from './options.ts';
 
 interface Typed {
@@ -40,12 +41,16 @@ export function scalarOf(value: Value): Scalar | undefined {
   if (value === null) return { type: 'null', text: 'null' };
   if (typeof value !== 'object') return { type: typeof value === 'boolean' ? 'bool' : 'int', text: String(value) };
   if (value instanceof Float) return { type: 'float', text: floatText(value.value) };
-  if (value instanceof DateTime) return { type: 'timestamp', text: value.str() };
+  if (isTimestamp(value)) return { type: 'timestamp', text: value.str() };
   if (!(value instanceof Uint8Array)) return undefined;
   const lines = asBuffer(value)
     .toString('base64')
     .replace(/.{1,76}/g, '$&\n');
   return { type: 'binary', text: lines, style: '|' };
+}
+
+function isTimestamp(value: Value): value is DateTime | Timestamp {
+  return value instanceof DateTime || value instanceof Timestamp;
 }
 
 function floatText(value: number): string {
@@ -56,7 +61,7 @@ function floatText(value: number): string {
 
 /** The value that an object such as Jinja's Markup stands for. */
 export function plainOf(value: Value): Value {
-  return value instanceof PyObject && !(value instanceof DateTime) ? (value.plain() ?? value) : value;
+  return value instanceof PyObject && !isTimestamp(value) ? (value.plain() ?? value) : value;
 }
 
 function sortedIfPossible(entries: [Value, Value][]): [Value, Value][] {
@@ -107,9 +112,10 @@ export class Representer {
   private members(value: Value): readonly Value[] {
     if (!(value instanceof Dict || value instanceof PySet)) return sequenceItems(value) ?? [];
     const entries = value instanceof Dict ? [...value] : [...value].map((key): [Value, Value] => [key, null]);
+    const { sortKeys, sortOrderedDicts } = this.options;
+    const keepOrder = sortKeys === false || (value instanceof Dict && value.ordered && !sortOrderedDicts);
     const members: Value[] = [];
-    for (const [key, item] of this.options.sortKeys === false ? entries : sortedIfPossible(entries))
-      members.push(key, item);
+    for (const [key, item] of keepOrder ? entries : sortedIfPossible(entries)) members.push(key, item);
     return members;
   }
 }

@@ -1,7 +1,7 @@
 import { Dict, PySet, str, type TextPositions, Tuple, type Value } from '@brine/values';
 import { implicitType } from '../implicit-type.ts';
 import { type CollectionNode, type ContentNode, contentOf, type Node, type ScalarNode } from './nodes.ts';
-import { SCALAR_READERS, withoutLeadingZeros } from './scalar-values.ts';
+import { type Dialect, withoutLeadingZeros } from './scalar-values.ts';
 import { STANDARD_TAG } from './tags.ts';
 
 const UNKNOWN_TAG = "this tag is not supported here; quote text that starts with '!'";
@@ -37,14 +37,16 @@ export function pairsOf({ children }: CollectionNode): [Node, Node][] {
   );
 }
 
-/** Builds values from nodes by Salt's rules. No tag builds anything but plain data. */
+/** Builds values from nodes. No tag builds anything but plain data. */
 export class Builder {
   private readonly positions: TextPositions;
+  private readonly dialect: Dialect;
   private readonly origins: Map<Value, CollectionNode> | undefined;
 
   /** `origins`, if given, receives the node of each list and dict. */
-  constructor(positions: TextPositions, origins?: Map<Value, CollectionNode>) {
+  constructor(positions: TextPositions, dialect: Dialect, origins?: Map<Value, CollectionNode>) {
     this.positions = positions;
+    this.dialect = dialect;
     this.origins = origins;
   }
 
@@ -67,7 +69,7 @@ export class Builder {
     const type = typeOf(node);
     if (type === 'str') return node.text;
     if (type === 'merge' || type === 'value') this.fail("a value of just '=' or '<<' must be quoted", node);
-    const value = (SCALAR_READERS.get(type) ?? this.fail(UNKNOWN_TAG, node))(node.text);
+    const value = (this.dialect.readers.get(type) ?? this.fail(UNKNOWN_TAG, node))(node.text);
     return value === undefined ? this.fail(`this is not a valid ${type} value; quote it if it is text`, node) : value;
   }
 
@@ -92,7 +94,9 @@ export class Builder {
     for (let index = 0; index < children.length; index += 2) {
       const keyNode = children[index] as Node;
       const key = this.key(keyNode);
-      if (result.has(key)) this.fail(`found conflicting ID '${str(key)}': a key may appear only once`, keyNode);
+      if (this.dialect.uniqueKeys && result.has(key)) {
+        this.fail(`found conflicting ID '${str(key)}': a key may appear only once`, keyNode);
+      }
       result.set(key, this.build(children[index + 1] as Node));
     }
     return type === 'set' ? new PySet(result.keys()) : result;
@@ -113,7 +117,7 @@ export class Builder {
     if (!node.children.some((child, index) => index % 2 === 0 && isMergeKey(child))) return;
     const pairs = pairsOf(node);
     const own = pairs.filter(([key]) => !isMergeKey(key));
-    const overridden = new Set(own.map(([key]) => spelling(key)));
+    const overridden = new Set(this.dialect.uniqueKeys ? own.map(([key]) => spelling(key)) : []);
     const merged = pairs.flatMap(([key, value]) => (isMergeKey(key) ? this.mergedPairs(value) : []));
     node.children = [...merged.filter(([key]) => !overridden.has(spelling(key))), ...own].flat();
   }

@@ -3,6 +3,7 @@ import { parseDocument } from './block-parser.ts';
 import { Builder, pairsOf } from './builder.ts';
 import { Cursor } from './cursor.ts';
 import type { CollectionNode } from './nodes.ts';
+import { PYYAML, SALT } from './scalar-values.ts';
 
 const UNNAMED = '<yaml>';
 
@@ -15,14 +16,20 @@ export interface LocatedYaml {
 /** Reads one YAML document as Salt does; an empty one is null. Throws SourceError. */
 export function loadYaml(text: string, file = UNNAMED): Value {
   const cursor = new Cursor(text, file);
-  return new Builder(cursor.positions).build(parseDocument(cursor));
+  return new Builder(cursor.positions, SALT).build(parseDocument(cursor));
+}
+
+/** The `yaml` serializer keeps PyYAML's own rules: `010` is octal, dates are dates, and a repeated key wins. */
+export function loadYamlForSerializer(text: string, file = UNNAMED): Value {
+  const cursor = new Cursor(text, file);
+  return new Builder(cursor.positions, PYYAML).build(parseDocument(cursor));
 }
 
 /** As `loadYaml`, and remembers where everything was. */
 export function loadYamlWithPositions(text: string, file = UNNAMED): LocatedYaml {
   const cursor = new Cursor(text, file);
   const origins = new Map<Value, CollectionNode>();
-  const builder = new Builder(cursor.positions, origins);
+  const builder = new Builder(cursor.positions, SALT, origins);
   const keyOffsets = new Map<CollectionNode, Dict>();
 
   function offsetOf(node: CollectionNode, key: Value): Value | undefined {

@@ -1,4 +1,5 @@
 import { Float, int, type Value } from '@brine/values';
+import { readTimestamp } from '../timestamp.ts';
 
 /** Python refuses longer decimal integers too; converting them takes quadratic time. */
 const MAX_DIGITS = 4300;
@@ -15,7 +16,7 @@ function splitSign(text: string): [negative: boolean, magnitude: string] {
 
 function readInt(text: string): Value | undefined {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  const [negative, digits] = splitSign(withoutLeadingZeros(text));
+  const [negative, digits] = splitSign(text);
   const magnitude = readMagnitude(digits);
   return magnitude === undefined ? undefined : int(negative ? -magnitude : magnitude);
 }
@@ -47,16 +48,34 @@ function readBinary(text: string): Value | undefined {
   return digits.length % 4 === 1 || /\P{ASCII}/u.test(text) ? undefined : Buffer.from(digits, 'base64');
 }
 
-const readText = (text: string): Value => text;
+type Reader = (text: string) => Value | undefined;
 
-/** Every type that a scalar may have. A reader gives undefined for text that is not of its type. */
-export const SCALAR_READERS: ReadonlyMap<string, (text: string) => Value | undefined> = new Map([
-  ['str', readText],
-  ['python/unicode', readText],
-  ['timestamp', readText],
-  ['null', () => null],
-  ['bool', readBool],
-  ['int', readInt],
-  ['float', readFloat],
-  ['binary', readBinary],
-]);
+/** The rules in which Salt's loader and PyYAML's own differ. */
+export interface Dialect {
+  /** Every type that a scalar may have. A reader gives undefined for text that is not of its type. */
+  readonly readers: ReadonlyMap<string, Reader>;
+  /** Whether a repeated key is an error. Otherwise the last one wins. */
+  readonly uniqueKeys: boolean;
+}
+
+export const PYYAML: Dialect = {
+  uniqueKeys: false,
+  readers: new Map<string, Reader>([
+    ['null', () => null],
+    ['bool', readBool],
+    ['int', readInt],
+    ['float', readFloat],
+    ['binary', readBinary],
+    ['timestamp', readTimestamp],
+  ]),
+};
+
+export const SALT: Dialect = {
+  uniqueKeys: true,
+  readers: new Map<string, Reader>([
+    ...PYYAML.readers,
+    ['int', (text) => readInt(withoutLeadingZeros(text))],
+    ['timestamp', (text) => text],
+    ['python/unicode', (text) => text],
+  ]),
+};
