@@ -54,9 +54,7 @@ OPERATIONS: dict[str, Callable[[Case, Case], Any]] = {
     "load": lambda case, _: repr(salt.utils.yaml.safe_load(case["input"])),
     "deserialize": lambda case, _: repr(value_of(case)),
     "dump": lambda case, options: salt.utils.yaml.safe_dump(value_of(case), **options),
-    "serialize": lambda case, options: salt.serializers.yaml.serialize(
-        value_of(case), **options
-    ),
+    "serialize": lambda case, options: salt.serializers.yaml.serialize(value_of(case), **options),
     "outputter": outputter,
     "filter": yaml_filter,
     "encode": lambda case, _: salt.utils.yamlencoding.yaml_encode(value_of(case)),

@@ -7,6 +7,9 @@ import { askBrine, askSalt, recordedCases, type YamlCase } from '../support/yaml
 const SEED = Number(process.env.YAML_SEED ?? 1);
 const SCALE = Number(process.env.YAML_SCALE ?? 1);
 
+/** Salt loads a collection that holds itself, and fails later. Brine refuses it at once. */
+const HOLDS_ITSELF = /\[\.\.\.\]|\{\.\.\.\}/;
+
 const sample = <T>(arbitrary: fc.Arbitrary<T>, count: number): T[] =>
   fc.sample(arbitrary, { seed: SEED, numRuns: count * SCALE });
 
@@ -25,8 +28,12 @@ function expectAgreement(cases: YamlCase[]): string[] {
   const differences = cases
     .map((each, index) => ({ ...each, salt: answers[index], brine: askBrine(each) }))
     .filter(({ salt, brine }) => salt !== brine)
+    .filter(({ salt, brine }) => !(brine === null && HOLDS_ITSELF.test(salt ?? '')))
     .sort((a, b) => a.input.length - b.input.length);
-  expect(differences.slice(0, 12).map((each) => JSON.stringify(each)), `${differences.length} of ${cases.length} differ`).toEqual([]);
+  expect(
+    differences.slice(0, 12).map((each) => JSON.stringify(each)),
+    `${differences.length} of ${cases.length} differ`,
+  ).toEqual([]);
   const accepted = answers.filter((answer) => answer !== null);
   expect(accepted.length).toBeGreaterThan(cases.length / 10);
   return accepted;

@@ -6,7 +6,7 @@ const KWARG_MARK = '__kwarg__';
 
 /** Text that YAML would spoil: blanks, lone indicators, `2024_01`, and anything with a tab or several lines. */
 function staysText(text: string): boolean {
-  const bare = text.trim();
+  const bare = text.replaceAll('\x85', ' ').trim();
   if (text === '|' || text === '!' || /[\t\r\n]/.test(text)) return true;
   return bare === '' || bare === '---' || bare === '...' || (bare.includes('_') && /^[\d_]+$/.test(bare));
 }

@@ -88,7 +88,10 @@ export const dumpOptions = fc.record(
 );
 
 const fragment = fc.oneof(
-  { weight: 4, arbitrary: fc.constantFrom('\n', '\n ', '\n  ', '\n    ', ' ', ': ', ':\n', '- ', 'a', 'b', 'k: ', '1') },
+  {
+    weight: 4,
+    arbitrary: fc.constantFrom('\n', '\n ', '\n  ', '\n    ', ' ', ': ', ':\n', '- ', 'a', 'b', 'k: ', '1'),
+  },
   { weight: 2, arbitrary: fc.constantFrom(...INDICATORS, '? ', ', ', ' #', '|\n', '>-\n', '|+2\n', '[]', '"q"') },
   fc.constantFrom('&x ', '&y ', '*x', '*y ', '!!str ', '! ', '<<: ', '---', '...', '\t', '\r\n', '\u2028', '\x85', 'é'),
 );
@@ -99,9 +102,11 @@ export const fragments = joined(fragment, 10);
 /** One of the documents, with a few fragments put in or a few characters cut out. */
 export function mutated(documents: readonly string[]): fc.Arbitrary<string> {
   const edit = fc.tuple(fc.noBias(fc.nat()), fc.nat(2), fc.option(fragment, { nil: '', freq: 4 }));
-  return fc.tuple(fc.constantFrom(...documents), fc.array(edit, { minLength: 1, maxLength: 3 })).map(([source, edits]) => {
-    const chars = [...source];
-    for (const [place, cut, insert] of edits) chars.splice(place % (chars.length + 1), cut, insert);
-    return chars.join('');
-  });
+  return fc
+    .tuple(fc.constantFrom(...documents), fc.array(edit, { minLength: 1, maxLength: 3 }))
+    .map(([source, edits]) => {
+      const chars = [...source];
+      for (const [place, cut, insert] of edits) chars.splice(place % (chars.length + 1), cut, insert);
+      return chars.join('');
+    });
 }

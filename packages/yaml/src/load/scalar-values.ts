@@ -42,10 +42,16 @@ function readBool(text: string): Value | undefined {
   return /^(?:no|false|off)$/i.test(text) ? false : undefined;
 }
 
-/** Padding is optional, and characters outside the alphabet are skipped. */
+/** As Python decodes base64: characters outside the alphabet are skipped, and full padding ends the data. */
 function readBinary(text: string): Value | undefined {
-  const digits = text.replace(/[^A-Za-z\d+/]/g, '');
-  return digits.length % 4 === 1 || /\P{ASCII}/u.test(text) ? undefined : Buffer.from(digits, 'base64');
+  if (/\P{ASCII}/u.test(text)) return undefined;
+  let digits = '';
+  for (const run of text.replace(/[^A-Za-z\d+/=]/g, '').match(/=+|[^=]+/g) ?? []) {
+    const spare = digits.length % 4;
+    if (!run.startsWith('=')) digits += run;
+    else if (spare >= 2 && spare + run.length >= 4) return Buffer.from(digits, 'base64');
+  }
+  return digits.length % 4 === 0 ? Buffer.from(digits, 'base64') : undefined;
 }
 
 type Reader = (text: string) => Value | undefined;
@@ -75,6 +81,7 @@ export const SALT: Dialect = {
   readers: new Map<string, Reader>([
     ...PYYAML.readers,
     ['int', (text) => readInt(withoutLeadingZeros(text))],
+    ['binary', (text) => readBinary(text.padEnd(Math.ceil(text.length / 4) * 4, '='))],
     ['timestamp', (text) => text],
     ['python/unicode', (text) => text],
   ]),
