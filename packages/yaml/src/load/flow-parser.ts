@@ -81,7 +81,7 @@ export class FlowParser {
     do {
       cursor.skipIndicator(false);
       const start = cursor.offset;
-      const [key, value] = this.entry(indent);
+      const [key, value] = this.entry(indent, kind === 'list');
       if (!key) break;
       if (kind === 'mapping') children.push(key, value ?? scalarNode(start));
       else children.push(value ? this.singlePair(start, key, value) : key);
@@ -94,13 +94,15 @@ export class FlowParser {
   }
 
   /** Nothing, a lone node, or a key and its value. */
-  private entry(indent: number): [key?: Node | undefined, value?: Node] {
+  private entry(indent: number, inList: boolean): [key?: Node | undefined, value?: Node] {
     const { cursor } = this;
     const start = cursor.offset;
     const explicit = cursor.char === '?';
     if (explicit) cursor.skipIndicator(false);
     const key = this.node(indent);
     if (!explicit && !(key && cursor.char === ':' && fitsAsKey(cursor, start))) return [key];
+    // After a `?` with no key, libyaml drops the next separator of a list.
+    if (!key && inList && ',:'.includes(cursor.char)) cursor.skipIndicator(false);
     const colon = cursor.offset;
     if (cursor.char !== ':') return [key ?? scalarNode(start), scalarNode(colon)];
     cursor.skipIndicator(false);
