@@ -1,0 +1,99 @@
+import { UserError } from '@brine/host';
+import { compareText, Dict } from '@brine/values';
+import type { Job, Outcome, Patience, Publication, Returned } from './job.ts';
+import { inSeconds, Mailbox } from './mailbox.ts';
+import type { ReturnRouter } from './returns.ts';
+
+const PROBE_RETRY_SECONDS = 0.25;
+
+/**
+ * Collects one job's returns. After `timeout`, the minions that have not returned are asked with `saltutil.find_job`,
+ * once every `gatherJobTimeout`, until none of them says that it is still running the job.
+ */
+export class Gathering {
+  private readonly router: ReturnRouter;
+  private readonly publish: (job: Job) => Promise<Publication | undefined>;
+  private readonly patience: Required<Patience>;
+  /** Holds at most one return for each minion. */
+  private readonly mailbox = new Mailbox<Returned>();
+  private readonly heard = new Set<string>();
+  private pending = new Set<string>();
+  private someoneRuns = false;
+  private lastChance = 0;
+
+  constructor(router: ReturnRouter, publish: Gathering['publish'], patience: Required<Patience>) {
+    this.router = router;
+    this.publish = publish;
+    this.patience = patience;
+  }
+
+  readonly onReturn = (returned: Returned): void => {
+    if (this.heard.has(returned.id)) return;
+    this.heard.add(returned.id);
+    this.mailbox.put(returned);
+  };
+
+  abandon(): void {
+    this.mailbox.fail(new UserError('The client was closed while a job was running.'));
+  }
+
+  /** Returns as they arrive, and then the minions that stayed silent. */
+  async *outcomes({ jid, minions, missing }: Publication): AsyncGenerator<Outcome> {
+    this.pending = new Set(minions);
+    yield* this.returnsUntil(inSeconds(this.patience.timeout));
+    while (this.pending.size > 0) {
+      yield* this.probe(jid);
+      if (!this.someoneRuns) break;
+    }
+    yield* this.returnsUntil(this.lastChance);
+    const silent = [...[...this.pending].sort(compareText), ...missing.toSorted(compareText)];
+    for (const id of new Set(silent))
+      if (this.pending.has(id) || !this.heard.has(id)) yield { kind: 'silent', id, jid };
+  }
+
+  private async *returnsUntil(deadline: number): AsyncGenerator<Returned> {
+    while (this.pending.size > 0) {
+      const arrived = await this.mailbox.take(deadline);
+      if (arrived.length === 0) return;
+      for (const returned of arrived) {
+        this.pending.delete(returned.id);
+        yield returned;
+      }
+    }
+  }
+
+  private async *probe(jid: string): AsyncGenerator<Returned> {
+    this.someoneRuns = false;
+    const onAnswer = ({ id, value, retcode }: Returned): void => {
+      if (retcode !== 0 || !(value instanceof Dict) || value.size === 0 || !this.pending.has(id)) return;
+      this.someoneRuns = true;
+      this.lastChance = inSeconds(this.patience.timeout);
+    };
+    const question = yield* this.ask(jid, onAnswer);
+    if (!question) return;
+    try {
+      yield* this.returnsUntil(inSeconds(this.patience.gatherJobTimeout));
+    } finally {
+      this.router.forget(question.jid, onAnswer);
+    }
+  }
+
+  /** The job itself may be restarting the master, so an unreachable one gets time to come back. */
+  private async *ask(
+    jid: string,
+    onAnswer: (answer: Returned) => void,
+  ): AsyncGenerator<Returned, Publication | undefined> {
+    const giveUp = inSeconds(this.patience.gatherJobTimeout);
+    while (this.pending.size > 0) {
+      const job = { tgt: [...this.pending], tgtType: 'list', fun: 'saltutil.find_job', arg: [jid] };
+      try {
+        return await this.router.follow(() => this.publish(job), onAnswer);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        if (inSeconds(0) >= giveUp) throw new UserError(`Lost track of job ${jid}. ${error.message}`, error.exitCode);
+      }
+      yield* this.returnsUntil(inSeconds(PROBE_RETRY_SECONDS));
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,95 @@
+import type { EventSubscription } from '@brine/events';
+import type { Dict } from '@brine/values';
+import { type Publication, type Returned, readReturn } from './job.ts';
+import type { MasterLink } from './link.ts';
+
+export type ReturnListener = (returned: Returned) => void;
+
+const RETURN_TAG = /^salt\/job\/([^/]+)\/ret\//;
+const RESUBSCRIBE_MS = 100;
+export const MAX_EARLY_RETURNS = 20_000;
+
+/** Shares one subscription to the event bus among jobs, and renews it when the master restarts. */
+export class ReturnRouter {
+  /** Early returns given up to stay within `MAX_EARLY_RETURNS`. The oldest go first. */
+  dropped = 0;
+  private readonly link: MasterLink;
+  private readonly listeners = new Map<string, Set<ReturnListener>>();
+  /** A quick minion's return can overtake the reply that tells us the jid, so all are kept while a reply is due. */
+  private early: Returned[] = [];
+  private repliesDue = 0;
+  private subscription: Promise<EventSubscription> | undefined;
+  private retry: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(link: MasterLink) {
+    this.link = link;
+  }
+
+  /** Subscribes, calls `publish`, and gives `listener` each return of that job until it is passed to `forget`. */
+  async follow(
+    publish: () => Promise<Publication | undefined>,
+    listener: ReturnListener,
+  ): Promise<Publication | undefined> {
+    await this.subscribe();
+    this.repliesDue++;
+    try {
+      const publication = await publish();
+      if (!publication) return undefined;
+      const { jid } = publication;
+      this.listeners.set(jid, (this.listeners.get(jid) ?? new Set<ReturnListener>()).add(listener));
+      for (const returned of this.early) if (returned.jid === jid) listener(returned);
+      return publication;
+    } finally {
+      if (--this.repliesDue === 0) this.early = [];
+    }
+  }
+
+  forget(jid: string, listener: ReturnListener): void {
+    const listeners = this.listeners.get(jid);
+    listeners?.delete(listener);
+    if (listeners?.size === 0) this.listeners.delete(jid);
+  }
+
+  close(): void {
+    this.closed = true;
+    clearTimeout(this.retry);
+    this.subscription?.then(
+      (subscription) => subscription.close(),
+      () => undefined,
+    );
+  }
+
+  private subscribe(): Promise<EventSubscription> {
+    if (!this.subscription) {
+      this.subscription = this.link.subscribe(
+        (tag, data) => this.route(tag, data),
+        (tag) => this.wants(tag),
+      );
+      const renew = (): void => this.renewLater();
+      this.subscription.then((subscription) => subscription.closed).then(renew, renew);
+    }
+    return this.subscription;
+  }
+
+  private renewLater(): void {
+    this.subscription = undefined;
+    clearTimeout(this.retry);
+    if (!this.closed && this.listeners.size > 0) this.retry = setTimeout(() => this.subscribe(), RESUBSCRIBE_MS);
+  }
+
+  private wants(tag: string): boolean {
+    const jid = RETURN_TAG.exec(tag)?.[1];
+    return jid !== undefined && (this.repliesDue > 0 || this.listeners.has(jid));
+  }
+
+  private route(tag: string, data: Dict): void {
+    const jid = RETURN_TAG.exec(tag)?.[1];
+    const returned = jid === undefined ? undefined : readReturn(jid, data);
+    if (!returned) return;
+    for (const listener of this.listeners.get(returned.jid) ?? []) listener(returned);
+    if (this.repliesDue === 0) return;
+    if (this.early.length === MAX_EARLY_RETURNS) this.dropped += this.early.splice(0, MAX_EARLY_RETURNS / 2).length;
+    this.early.push(returned);
+  }
+}
