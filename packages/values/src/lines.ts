@@ -1,3 +1,5 @@
+import { codePointLength } from './format-text.ts';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are Python's line boundaries
 const LINE_BREAK = /(\r\n|[\n\v\f\r\x1c-\x1e\x85\u2028\u2029])/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these as white space
@@ -19,11 +21,6 @@ export function stripEnd(text: string): string {
   let end = text.length;
   while (end > 0 && SPACE.test(text.charAt(end - 1))) end--;
   return text.slice(0, end);
-}
-
-/** Python's `len` of a string, which counts code points. */
-export function textLength(text: string): number {
-  return /[\ud800-\udbff]/.test(text) ? [...text].length : text.length;
 }
 
 export interface WrapOptions {
@@ -51,7 +48,7 @@ export function wrapText(text: string, options: WrapOptions): string[] {
 
 function expandTabs(text: string): string {
   return text.replace(/[^\n\r]+/g, (line) =>
-    line.split('\t').reduce((done, cell) => done + ' '.repeat(8 - (textLength(done) % 8)) + cell),
+    line.split('\t').reduce((done, cell) => done + ' '.repeat(8 - (codePointLength(done) % 8)) + cell),
   );
 }
 
@@ -69,12 +66,12 @@ function splitPieces(text: string, atHyphens: boolean): string[] {
 function takeLine(pieces: string[], { width, breakLongWords = true, breakOnHyphens = true }: WrapOptions): string[] {
   const line: string[] = [];
   let room = width;
-  while (pieces.length > 0 && textLength(pieces.at(-1) as string) <= room) {
-    room -= textLength(pieces.at(-1) as string);
+  while (pieces.length > 0 && codePointLength(pieces.at(-1) as string) <= room) {
+    room -= codePointLength(pieces.at(-1) as string);
     line.push(pieces.pop() as string);
   }
   const next = pieces.at(-1);
-  if (next === undefined || textLength(next) <= width) return line;
+  if (next === undefined || codePointLength(next) <= width) return line;
   if (!breakLongWords) return line.length > 0 ? line : [pieces.pop() as string];
   const fitting = [...next].slice(0, width < 1 ? 1 : room).join('');
   const toHyphen = breakOnHyphens ? fitting.slice(0, fitting.lastIndexOf('-') + 1) : '';

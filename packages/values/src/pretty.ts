@@ -1,5 +1,6 @@
 import { compare, compareText } from './compare.ts';
-import { splitLines, textLength } from './lines.ts';
+import { codePointLength } from './format-text.ts';
+import { splitLines } from './lines.ts';
 import { Dict, PyError, PySet, Tuple, typeName, type Value } from './model.ts';
 import { repr } from './repr.ts';
 
@@ -51,7 +52,7 @@ class PrettyPrinter {
 
   format(value: Value, place: Place): string {
     const flat = repr(value);
-    if (textLength(flat) <= this.width - place.column - place.trailing) return flat;
+    if (codePointLength(flat) <= this.width - place.column - place.trailing) return flat;
     if (value instanceof Dict) {
       const rows = [...value].map(([key, item]): [string, Value] => [`${repr(key)}: `, item]);
       return this.block('{', rows, '}', place);
@@ -71,7 +72,7 @@ class PrettyPrinter {
     const column = place.column + this.indent;
     const lines = rows.map(([label, item], index) => {
       const trailing = index === rows.length - 1 ? place.trailing + close.length : 1;
-      return label + this.format(item, { column: column + textLength(label), trailing });
+      return label + this.format(item, { column: column + codePointLength(label), trailing });
     });
     return open.padEnd(this.indent) + lines.join(`,\n${' '.repeat(column)}`) + close;
   }
@@ -103,7 +104,7 @@ class PrettyPrinter {
     let current = '';
     for (const [index, part] of parts.entries()) {
       const room = this.width - column - (index === parts.length - 1 ? trailing : 0);
-      if (current !== '' && textLength(show(current + part)) > room) {
+      if (current !== '' && codePointLength(show(current + part)) > room) {
         literals.push(show(current));
         current = '';
       }

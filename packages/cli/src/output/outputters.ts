@@ -1,7 +1,12 @@
-import { type Dict, numberAt, str, stripEnd, textAt, type Value } from '@brine/values';
+import { type Dict, dumpJson, numberAt, prettyRepr, repr, str, stripEnd, textAt, type Value } from '@brine/values';
+import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
+import { HighstateReport } from './highstate/report.ts';
 import { formatNested } from './nested.ts';
+import { ShapeError } from './shape.ts';
+import { formatKeys, formatNoReturn, formatText, formatValuesOnly } from './simple.ts';
 import { Style } from './style.ts';
+import { formatTable } from './table.ts';
 
 interface Request {
   readonly opts: Dict;
@@ -9,15 +14,31 @@ interface Request {
   readonly retcode: number;
 }
 
-/** Gives undefined for data of a shape that it cannot show, which is then shown nested. */
-type Outputter = (data: Value, request: Request) => string | undefined;
+type Outputter = (data: Value, request: Request) => string;
 
-const nested = (data: Value, { opts, style, retcode }: Request): string =>
+const nested: Outputter = (data, { opts, style, retcode }) =>
   formatNested(data, style, numberAt(opts, 'nested_indent'), retcode !== 0);
+
+const json: Outputter = (data, { opts }) => {
+  const spaces = numberAt(opts, 'output_indent') ?? 4;
+  const sortKeys = opts.get('output_indent') === 'pretty';
+  return dumpJson(data, { indent: spaces < 0 ? null : spaces, sortKeys, ensureAscii: false, default: repr });
+};
 
 const OUTPUTTERS = new Map<string, Outputter>([
   ['nested', nested],
+  ['grains', nested],
+  ['highstate', (data, { opts, style }) => new HighstateReport(opts, style).format(data)],
+  ['json', json],
+  ['yaml', (data, { opts }) => dumpYamlForOutputter(data, numberAt(opts, 'output_indent'))],
+  ['txt', formatText],
+  ['text', formatText],
   ['raw', str],
+  ['pprint', (data, { opts }) => prettyRepr(data, { indent: Math.max(1, numberAt(opts, 'output_indent') ?? 1) })],
+  ['table', (data, { opts, style }) => formatTable(data, opts, style)],
+  ['key', (data, { style }) => formatKeys(data, style)],
+  ['no_return', (data, { style }) => formatNoReturn(data, style)],
+  ['newline_values_only', formatValuesOnly],
   ['quiet', () => ''],
 ]);
 
@@ -30,12 +51,15 @@ export function isMachineReadable(opts: Dict): boolean {
 /** The text that `display` shows, without a final newline. */
 export function formatOutput(data: Value, preferred: string | undefined, opts: Dict, retcode = 0): string {
   const chosen = textAt(opts, 'output');
-  // As in Salt, `--out=highstate` does not apply to data that asks for another outputter.
+  // As in Salt, `--out=highstate` applies only to data that asks for it.
   const name = (chosen === 'highstate' ? undefined : chosen) || preferred || 'nested';
   const request = { opts, style: new Style(opts), retcode };
   const outputter = OUTPUTTERS.get(name);
-  if (!outputter && name !== 'grains') {
-    printError(`[ERROR   ] Invalid outputter ${request.style.safe(name)} specified, fall back to nested`);
+  if (!outputter) printError(`[ERROR   ] Invalid outputter ${request.style.safe(name)} specified, fall back to nested`);
+  try {
+    return stripEnd((outputter ?? nested)(data, request));
+  } catch (error) {
+    if (!(error instanceof ShapeError)) throw error;
+    return stripEnd(nested(data, request));
   }
-  return stripEnd(outputter?.(data, request) ?? nested(data, request));
 }
