@@ -51,7 +51,7 @@ export function parseWords(spec: CommandSpec, argv: readonly string[]): ParsedWo
   });
   for (const [name, flag] of spellingsUsed(argv, known)) {
     const option = new Option(flag.value ? `${name} <${flag.value}>` : name);
-    parser.addOption(option).on(`option:${option.name()}`, (text?: string) => store(options, flag, name, text));
+    parser.addOption(option).on(`option:${option.name()}`, (text?: string) => storeOption(options, flag, name, text));
   }
   const { operands, unknown } = parser.parseOptions([...argv]);
   if (unknown[0] !== undefined) throw new UsageError(whyUnknown(unknown[0], known));
@@ -91,7 +91,8 @@ function whyUnknown(word: string, known: Map<string, Flag>): string {
   return `ambiguous option: ${name} (${candidates.join(', ')}?)`;
 }
 
-function store(options: Dict, flag: Flag, name: string, text: string | undefined): void {
+/** Records one use of a flag. `text` is its value, if it takes one. */
+export function storeOption(options: Dict, flag: Flag, name: string, text: string | undefined): void {
   if (flag.unsupported) throw new UsageError(`Brine does not support ${longName(flag)}`);
   if (text === undefined) {
     options.set(flag.key, flag.stores ?? true);

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { errorCode, errorMessage, UserError } from '@brine/host';
 import { SourceError, textAt } from '@brine/values';
 import { type CommandSpec, helpText, type ParsedWords, parseWords, UsageError } from './parse.ts';
+import { applySaltfile } from './saltfile.ts';
 import { print, printError, write } from './streams.ts';
 import { versionLine, versionsReport } from './version.ts';
 
@@ -39,6 +40,7 @@ function readCommandLine(spec: CommandSpec, argv: readonly string[]): CommandLin
     words.push(...more.words);
     options.update(more.options);
   }
+  applySaltfile(spec, options);
   const configDir = textAt(options, 'config_dir')?.replace(/^~(?=\/|$)/, homedir);
   options.delete('config_dir');
   return { words, options, configDir: configDir && resolve(configDir) };

@@ -13,6 +13,10 @@ export function print(line: string): boolean {
   return writeAll(STDOUT, `${line}\n`);
 }
 
+export function writeError(text: string): void {
+  writeAll(STDERR, text);
+}
+
 export function printError(line: string): void {
   writeAll(STDERR, `${line}\n`);
 }

@@ -1,16 +1,14 @@
 import { machine, release, type } from 'node:os';
-import { version } from '../../../../package.json';
-
-const SALT_VERSION = '3008.6';
+import { BRINE_VERSION, SALT_VERSION } from '@brine/grains';
 
 /** Scripts read the second word, so that is the release of Salt that Brine matches. */
 export function versionLine(command: string): string {
-  return `${command} ${SALT_VERSION} (Brine ${version})`;
+  return `${command} ${SALT_VERSION} (Brine ${BRINE_VERSION})`;
 }
 
 export function versionsReport(): string {
   const sections = {
-    'Salt Version': { Salt: SALT_VERSION, Brine: version },
+    'Salt Version': { Salt: SALT_VERSION, Brine: BRINE_VERSION },
     'Dependency Versions': { Node: process.versions.node, OpenSSL: process.versions.openssl },
     'System Versions': { machine: machine(), release: release(), system: type() },
   };

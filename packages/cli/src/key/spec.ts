@@ -1,0 +1,63 @@
+import {
+  BOOLEAN,
+  type CommandSpec,
+  EAUTH_FLAGS,
+  type Flag,
+  INTEGER,
+  logFlags,
+  OUTPUT_FLAGS,
+  STRICT_FLAG,
+  unsupported,
+} from '../command/index.ts';
+
+/** When several are given, Salt takes the first in this order. */
+export const ACTION_FLAGS: readonly Flag[] = [
+  { names: '--gen-keys', key: 'gen_keys', value: 'NAME', help: 'Make the key pair NAME.pem and NAME.pub.' },
+  { names: '-l --list', key: 'list', value: 'STATE', help: 'List accepted, unaccepted, rejected, denied or all keys.' },
+  { names: '-L --list-all', key: 'list_all', help: 'List all keys. This is the default.' },
+  { names: '-p --print', key: 'print', value: 'GLOB', help: 'Print the matching public keys.' },
+  { names: '-P --print-all', key: 'print_all', help: 'Print all public keys.' },
+  { names: '-a --accept', key: 'accept', value: 'GLOB', help: 'Accept the matching pending keys.' },
+  { names: '-A --accept-all', key: 'accept_all', help: 'Accept all pending keys.' },
+  { names: '-r --reject', key: 'reject', value: 'GLOB', help: 'Reject the matching pending keys.' },
+  { names: '-R --reject-all', key: 'reject_all', help: 'Reject all pending keys.' },
+  { names: '-d --delete', key: 'delete', value: 'GLOB', help: 'Delete the matching keys.' },
+  { names: '-D --delete-all', key: 'delete_all', help: 'Delete all keys.' },
+  { names: '-f --finger', key: 'finger', value: 'GLOB', help: "Print the matching keys' fingerprints." },
+  { names: '-F --finger-all', key: 'finger_all', help: "Print all fingerprints, the master's too." },
+];
+
+export const SALT_KEY: CommandSpec = {
+  name: 'salt-key',
+  usage: '[options]',
+  summary: "Manage minions' keys on the master. A glob may be several, separated by commas.",
+  flags: [
+    ...ACTION_FLAGS,
+    { names: '--include-accepted', key: 'include_accepted', help: 'Reject accepted keys too.' },
+    { names: '--include-rejected', key: 'include_rejected', help: 'Accept rejected keys too.' },
+    { names: '--include-all', key: 'include_all', help: 'Both of the above.' },
+    { names: '--include-denied', key: 'include_denied', help: 'Accept or reject denied keys too.' },
+    { names: '-y --yes', key: 'yes', help: 'Do not ask before changing keys.' },
+    { names: '-q --quiet', key: 'quiet', help: 'Do not report the keys that were changed.' },
+    { names: '-u --user', key: 'user', value: 'NAME', help: 'Run as this user.' },
+    {
+      names: '--rotate-aes-key',
+      key: 'rotate_aes_key',
+      value: 'BOOL',
+      read: BOOLEAN,
+      help: 'Whether to replace the shared key after deleting or rejecting. Default: True.',
+    },
+    { names: '--gen-keys-dir', key: 'gen_keys_dir', value: 'DIR', help: 'Where --gen-keys writes. Default: here.' },
+    { names: '--keysize', key: 'keysize', value: 'BITS', read: INTEGER, help: 'For --gen-keys. Default: 2048.' },
+    STRICT_FLAG,
+    ...OUTPUT_FLAGS,
+    ...logFlags('--log-level', 'key_logfile'),
+    ...EAUTH_FLAGS,
+    unsupported('--preserve-minions', 'preserve_minions', 'BOOL'),
+    unsupported('--gen-signature', 'gen_signature'),
+    unsupported('--priv', 'priv', 'FILE'),
+    unsupported('--pub', 'pub', 'FILE'),
+    unsupported('--signature-path', 'signature_path', 'DIR'),
+    unsupported('--auto-create', 'auto_create'),
+  ],
+};

@@ -1,0 +1,131 @@
+import { type BatchEvent, type Job, type LocalClient, type Outcome, runInBatches } from '@brine/client';
+import { Dict, numberAt, repr, textAt, truthy } from '@brine/values';
+import { display, lenientExit, notice, printError } from '../command/index.ts';
+import { noticeNoMatch, unlessBadTarget } from '../command/target.ts';
+import { Tally } from './tally.ts';
+import { batchView, docsView, progressView, staticView, streamingView, type View } from './views.ts';
+
+const EXIT_NO_RETURN = 2;
+
+export function reportNoReturn(): number {
+  printError('ERROR: No return received');
+  return EXIT_NO_RETURN;
+}
+
+/** One job as `salt` runs it: its notices, its output and its exit code. */
+export class SaltRun {
+  /** Known once the job is published. */
+  jid: string | undefined;
+  private readonly client: LocalClient;
+  private readonly job: Job;
+  private readonly opts: Dict;
+  private readonly tally = new Tally();
+  private expected = 0;
+  private halted = false;
+
+  constructor(client: LocalClient, job: Job, opts: Dict) {
+    this.client = client;
+    this.job = job;
+    this.opts = opts;
+  }
+
+  /** Runs on every minion at once. */
+  async together(): Promise<number> {
+    const running = await unlessBadTarget(this.client.start(this.job));
+    if (!running) return this.nobody();
+    [this.jid, this.expected] = [running.jid, running.minions.length];
+    const special = this.specialView();
+    const view = special ?? streamingView(this.opts);
+    if (!this.has('static') && this.job.fun !== 'sys.doc') this.announce(running.jid);
+    const listsSilent =
+      this.has('strict_exit') || (this.has('show_timeout') && !this.has('static')) || (this.has('verbose') && !special);
+    for await (const outcome of running.outcomes) {
+      this.tally.add(outcome);
+      if (outcome.kind === 'returned' || listsSilent) view.show(outcome);
+    }
+    this.finish(view, special === undefined);
+    if (this.has('static') && this.tally.returned === 0) return reportNoReturn();
+    const failedForSalt = !special && (this.tally.highestRetcode > 0 || (listsSilent && this.tally.silent.length > 0));
+    return failedForSalt ? reportFailure() : this.strictExit();
+  }
+
+  async inBatches(size: string): Promise<number> {
+    const special = this.specialView();
+    const view = special ?? batchView(this.opts);
+    const options = { size, wait: numberAt(this.opts, 'batch_wait'), failhard: this.has('failhard') };
+    const follow = async (): Promise<void> => {
+      for await (const event of runInBatches(this.client, this.job, options)) this.onBatchEvent(event, view);
+    };
+    await unlessBadTarget(follow());
+    if (this.tally.total === 0) noticeNoMatch(this.opts);
+    if (this.tally.total === 0 && !this.has('static')) notice('No minions matched the target.', this.opts);
+    this.finish(view, false);
+    if (this.halted) printError('[ERROR   ] Batch run stopped due to failhard');
+    if (this.jid === undefined) return reportNoReturn();
+    if (this.has('static')) return this.strictExit();
+    return Math.min(this.tally.highestRetcode, 255) || (this.halted ? 1 : this.strictExit());
+  }
+
+  private onBatchEvent(event: BatchEvent, view: View): void {
+    const chatty = !this.has('static');
+    if (event.kind === 'halted') this.halted = true;
+    else if (event.kind === 'started') {
+      this.jid = event.jid;
+      this.expected += event.minions.length;
+      if (chatty) notice(`\nExecuting run on ${repr([...event.minions])}\n`, this.opts);
+    } else {
+      if (event.kind === 'silent') printError(`Minion '${event.id}' failed to respond to job sent`);
+      if (event.kind === 'unreachable' && chatty)
+        notice(`Minion ${event.id} did not respond. No job will be sent.`, this.opts);
+      const outcome: Outcome = event.kind === 'unreachable' ? { kind: 'silent', id: event.id, jid: '' } : event;
+      this.tally.add(outcome);
+      if (outcome.kind === 'returned' || this.has('strict_exit')) view.show(outcome);
+    }
+  }
+
+  /** With any of these, Salt exits 0 whatever the minions return. */
+  private specialView(): View | undefined {
+    if (this.job.fun === 'sys.doc') return docsView(this.opts);
+    if (this.has('static')) return staticView(this.job, this.opts);
+    return this.has('progress') ? progressView(() => this.expected) : undefined;
+  }
+
+  private announce(jid: string): void {
+    const heading = `Executing job with jid ${jid}`;
+    if (this.has('verbose')) notice(`${heading}\n${'-'.repeat(heading.length)}\n`, this.opts);
+    else if (this.has('show_jid')) notice(`jid: ${jid}`, this.opts);
+  }
+
+  /** Where Salt would drop the summary, it goes to stderr. */
+  private finish(view: View, saltSummarizes: boolean): void {
+    view.finish?.();
+    const summary = this.tally.summary(this.has('verbose'));
+    if (this.has('progress')) notice(summary, this.opts);
+    else if (!this.has('cli_summary') || this.job.fun === 'sys.doc') return;
+    else if (saltSummarizes && !textAt(this.opts, 'output')) notice(summary, this.opts);
+    else printError(summary);
+  }
+
+  private nobody(): number {
+    noticeNoMatch(this.opts);
+    if (this.job.fun !== 'sys.doc') {
+      display(new Dict(), undefined, this.opts);
+      return reportNoReturn();
+    }
+    printError('No minions found to gather docs from');
+    return EXIT_NO_RETURN;
+  }
+
+  private strictExit(): number {
+    return this.tally.allWell || lenientExit(this.opts) === 0 ? 0 : reportFailure();
+  }
+
+  private has(option: string): boolean {
+    return truthy(this.opts.get(option));
+  }
+}
+
+function reportFailure(): number {
+  printError('ERROR: Minions returned with non-zero exit code');
+  return 1;
+}
