@@ -29,16 +29,19 @@ export type LogSink = (record: LogRecord) => void;
 
 export class Logger {
   readonly sink: LogSink;
+  /** The sink drops every record below this rank, so a worker need not send those. */
+  readonly quietBelow: number;
   private readonly name: string;
   private readonly warned = new Set<string>();
 
-  constructor(sink: LogSink, name = 'brine') {
+  constructor(sink: LogSink, name = 'brine', quietBelow = 0) {
     this.sink = sink;
+    this.quietBelow = quietBelow;
     this.name = name;
   }
 
   child(name: string): Logger {
-    return new Logger(this.sink, `${this.name}.${name}`);
+    return new Logger(this.sink, `${this.name}.${name}`, this.quietBelow);
   }
 
   log(level: LogLevel, message: string): void {

@@ -35,6 +35,10 @@ export class KeyStore {
     return listDirIfExists(join(this.pkiDir, KEY_FOLDERS[state])).filter(isValidMinionId).sort(compareText);
   }
 
+  count(state: KeyState): number {
+    return listDirIfExists(join(this.pkiDir, KEY_FOLDERS[state])).length;
+  }
+
   read(state: KeyState, id: string): string | undefined {
     return readTextIfExists(this.path(state, id));
   }

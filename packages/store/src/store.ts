@@ -31,6 +31,8 @@ export interface MinionRecord {
 export interface Store {
   /** False, and nothing changes, if the jid is taken. */
   addJob(job: JobRecord): Promise<boolean>;
+  /** Replaces the expected minions: each batch of a job is published under the same jid. */
+  setJobMinions(jid: string, minions: readonly string[]): Promise<void>;
   /** False, and nothing changes, if this minion has already returned for this job. */
   addReturn(record: ReturnRecord): Promise<boolean>;
   job(jid: string): Promise<JobRecord | undefined>;

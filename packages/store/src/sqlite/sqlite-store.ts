@@ -24,6 +24,10 @@ export class SqliteStore implements Store {
     return (await this.write('INSERT INTO jobs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', row)) > 0;
   }
 
+  async setJobMinions(jid: string, minions: readonly string[]): Promise<void> {
+    await this.write('UPDATE jobs SET minions = ? WHERE jid = ?', [encode([...minions]), jid]);
+  }
+
   async addReturn({ jid, minion, receivedAt, result }: ReturnRecord): Promise<boolean> {
     const row = [jid, minion, receivedAt, encode(result)];
     return (await this.write('INSERT INTO returns VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', row)) > 0;

@@ -1,0 +1,93 @@
+import type { Logger } from '@brine/host';
+import {
+  type AnyFunction,
+  type AnyState,
+  type Context,
+  type ContextChanges,
+  type FileClient,
+  type Job,
+  type MasterChannel,
+  type MinionControl,
+  type Registry,
+  type Renderer,
+  type ScratchSlot,
+  type SpawnedCall,
+  UnavailableError,
+} from '@brine/plugin';
+import { type Dict, didYouMean, type Value } from '@brine/values';
+
+/** What a minion knows about itself. A refresh replaces grains or pillar in the middle of a job. */
+export interface MinionData {
+  readonly opts: Dict;
+  grains: Dict;
+  pillar: Dict;
+}
+
+/** The code that a process has loaded. A worker has all of it; a daemon has only the instant functions. */
+export interface Toolkit {
+  readonly functions: Registry<AnyFunction>;
+  readonly states: Registry<AnyState>;
+  openFiles(opts: Dict, master: MasterChannel | undefined): FileClient;
+  createRenderer(context: Context): Renderer;
+  spawnCall(context: Context, name: string, args: readonly Value[], kwargs: Dict | undefined): SpawnedCall;
+}
+
+export interface JobSetting {
+  readonly data: MinionData;
+  readonly job: Job;
+  readonly log: Logger;
+  readonly toolkit: Toolkit;
+  readonly minion: MinionControl;
+  readonly master: MasterChannel | undefined;
+}
+
+export function createContext(setting: JobSetting): Context {
+  const scratch = new Map<ScratchSlot<unknown>, unknown>();
+  const openFiles = (): FileClient => setting.toolkit.openFiles(setting.data.opts, setting.master);
+
+  function withChanges(changes: ContextChanges): Context {
+    let renderer: Renderer | undefined;
+    const context: Context = {
+      opts: changes.opts ?? setting.data.opts,
+      get grains() {
+        return changes.grains ?? setting.data.grains;
+      },
+      get pillar() {
+        return changes.pillar ?? setting.data.pillar;
+      },
+      get files() {
+        return changes.files ?? context.scratch(openFiles);
+      },
+      get renderer() {
+        renderer ??= setting.toolkit.createRenderer(context);
+        return renderer;
+      },
+      job: setting.job,
+      log: setting.log,
+      functions: setting.toolkit.functions,
+      states: setting.toolkit.states,
+      minion: setting.minion,
+      master: setting.master,
+      call: (name, args = [], kwargs) => findFunction(context, name).invoke(context, args, kwargs),
+      spawnCall: (name, args = [], kwargs) => setting.toolkit.spawnCall(context, name, args, kwargs),
+      warn: changes.warn ?? ((message) => setting.log.warning(message)),
+      scratch<T>(slot: ScratchSlot<T>): T {
+        if (!scratch.has(slot)) scratch.set(slot, slot());
+        return scratch.get(slot) as T;
+      },
+      derive: (more) => withChanges({ ...changes, ...more }),
+    };
+    return context;
+  }
+
+  return withChanges({});
+}
+
+/** Throws `UnavailableError` unless there is such a function and it can work on this host. */
+export function findFunction(context: Context, name: string): AnyFunction {
+  const found = context.functions.get(name);
+  if (!found) throw new UnavailableError(`'${name}' is not available.${didYouMean(name, context.functions.names())}`);
+  const reason = found.unavailable?.(context);
+  if (reason !== undefined) throw new UnavailableError(`'${name}' is not available: ${reason}`);
+  return found;
+}

@@ -1,0 +1,14 @@
+export * from './arguments.ts';
+export * from './call.ts';
+export * from './context.ts';
+export * from './job-setting.ts';
+export * from './jobs.ts';
+export * from './local-minion.ts';
+export * from './publication.ts';
+export * from './registries.ts';
+export * from './running-jobs.ts';
+export * from './sources.ts';
+export { SPAWNED_CALL_FD } from './spawn-call.ts';
+export * from './workers/pool.ts';
+export * from './workers/serve.ts';
+export * from './workers/worker.ts';

@@ -1,0 +1,66 @@
+import { collectGrains } from '@brine/grains';
+import type { Logger } from '@brine/host';
+import { compilePillar } from '@brine/pillar';
+import { CommandError, type Context, type Job, type MasterChannel, type PillarRequest } from '@brine/plugin';
+import { Dict, dict } from '@brine/values';
+import { createContext, type MinionData } from './context.ts';
+import { localJob } from './jobs.ts';
+import { listRunningJobs, signalRunningJob } from './running-jobs.ts';
+import { pillarLoad, usesLocalFiles } from './sources.ts';
+import { fullToolkit } from './toolkit.ts';
+
+/** What a job in a worker may ask of the process that started it. */
+export interface Supervisor {
+  readonly master: MasterChannel | undefined;
+  /** Later jobs must see this pillar. */
+  adoptPillar(pillar: Dict): void;
+  /** Collects grains afresh, for this job and later ones. */
+  refreshGrains(): Dict;
+}
+
+/** The full context of a job. Without a supervisor, the job is alone on a masterless minion. */
+export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Supervisor): Context {
+  const master = supervisor?.master;
+  const { opts } = data;
+  const freshPillar = (request: PillarRequest = {}): Dict =>
+    master && !usesLocalFiles(opts) ? askForPillar(master, data, request) : compileOwnPillar(data, request, log);
+  return createContext({
+    data,
+    job,
+    log,
+    master,
+    toolkit: fullToolkit(opts),
+    minion: {
+      compilePillar: freshPillar,
+      refreshPillar() {
+        data.pillar = freshPillar();
+        supervisor?.adoptPillar(data.pillar);
+      },
+      refreshGrains() {
+        data.grains = supervisor ? supervisor.refreshGrains() : collectGrains(opts, log);
+      },
+      runningJobs: () => listRunningJobs(opts).filter((other) => other.get('jid') !== job.jid),
+      signalJob: (jid, signal) => signalRunningJob(opts, jid, signal),
+      fireMaster(tag, event) {
+        master?.request('_minion_event', dict({ tag, data: event }));
+        return master !== undefined;
+      },
+    },
+  });
+}
+
+/** Compiles pillar from the roots in `opts`, for the minion whose id is there: on a master, or without one. */
+export function compileOwnPillar(
+  { opts, grains }: Pick<MinionData, 'opts' | 'grains'>,
+  request: PillarRequest,
+  log: Logger,
+): Dict {
+  const context = openJob({ opts, grains, pillar: new Dict() }, localJob({ fun: 'pillar.items' }), log);
+  return compilePillar(context, request);
+}
+
+function askForPillar(master: MasterChannel, data: MinionData, request: PillarRequest): Dict {
+  const pillar = master.request('_pillar', pillarLoad(data, request));
+  if (pillar instanceof Dict) return pillar;
+  throw new CommandError("The master could not compile this minion's pillar. See its log.");
+}

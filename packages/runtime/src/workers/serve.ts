@@ -1,0 +1,89 @@
+import { readSync, writeFileSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { errorCode, LOG_LEVELS, Logger, PREFIX_BYTES } from '@brine/host';
+import { PyError, type Value } from '@brine/values';
+import { asPyError } from '../call.ts';
+import { CHANNEL_FD, decodeMessage, encodeMessage, type Message } from './messages.ts';
+
+/** A worker's way to reach its daemon. */
+export interface Daemon {
+  /** The pool's `setup`. */
+  readonly setup: Value;
+  readonly log: Logger;
+  /** Uses one of the task's services, and blocks until it has answered. */
+  call(service: string, argument?: Value): Value;
+}
+
+export type Tasks = Readonly<Record<string, (argument: Value, daemon: Daemon) => Value>>;
+
+/** A worker's main loop: runs one task at a time until the daemon hangs up. */
+export async function serveTasks(tasks: Tasks): Promise<void> {
+  const [quietBelow, setup] = receive()[1] as [number, Value];
+  const daemon: Daemon = {
+    setup,
+    log: new Logger(({ level, name, message }) => {
+      if (LOG_LEVELS[level] >= quietBelow) send(['log', level, name, message]);
+    }),
+    call(service, argument = null) {
+      send(['call', service, argument]);
+      const answer = receive();
+      if (answer[0] === 'error') throw new PyError(answer[1], answer[2]);
+      return answer[1];
+    },
+  };
+  for (;;) {
+    const [, name, argument] = receive() as Message & { 0: 'call' };
+    const restore = rememberProcessState();
+    try {
+      send(['value', (tasks[name] as Tasks[string])(argument, daemon)]);
+    } catch (thrown) {
+      const { kind, message } = asPyError(thrown);
+      send(['error', kind, message]);
+    }
+    restore();
+    // Lets Node collect the programs that the task left running in the background.
+    await setImmediate();
+  }
+}
+
+/** A task may change these, and the next must not notice. */
+function rememberProcessState(): () => void {
+  const [environment, folder, umask] = [{ ...process.env }, process.cwd(), process.umask(0o077)];
+  process.umask(umask);
+  return () => {
+    for (const name of Object.keys(process.env)) if (!Object.hasOwn(environment, name)) delete process.env[name];
+    Object.assign(process.env, environment);
+    process.umask(umask);
+    if (process.cwd() !== folder) process.chdir(folder);
+  };
+}
+
+function send(message: Message): void {
+  const bytes = encodeMessage(message);
+  try {
+    writeFileSync(CHANNEL_FD, bytes);
+  } catch (error) {
+    if (errorCode(error) === 'EPIPE') process.exit(0);
+    throw error;
+  }
+}
+
+function receive(): Message {
+  return decodeMessage(readExactly(readExactly(PREFIX_BYTES).readUInt32BE(0)));
+}
+
+function readExactly(size: number): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  for (let done = 0; done < size; ) {
+    try {
+      const count = readSync(CHANNEL_FD, bytes, done, size - done, null);
+      if (count === 0) process.exit(0);
+      done += count;
+    } catch (error) {
+      if (errorCode(error) === 'ECONNRESET') process.exit(0);
+      // SIGCHLD from a background program interrupts the wait.
+      if (errorCode(error) !== 'EINTR') throw error;
+    }
+  }
+  return bytes;
+}
