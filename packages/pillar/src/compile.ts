@@ -1,4 +1,5 @@
-import type { Context, PillarRequest } from '@brine/plugin';
+import { SALT_VERSION } from '@brine/grains';
+import { CommandError, type Context, type PillarRequest } from '@brine/plugin';
 import { Dict, deepCopy, repr, sequenceItems, str, textsAt, truthy } from '@brine/values';
 import { SlsLoader } from './sls.ts';
 import { assignPillar } from './top.ts';
@@ -6,17 +7,30 @@ import { PillarTree } from './tree.ts';
 
 const STRATEGIES = ['smart', 'recurse', 'overwrite', 'none', 'list'];
 
+/** A template may read another environment's pillar; one that reads its own would never end. */
+const MAX_NESTING = 3;
+const compilations = (): { depth: number } => ({ depth: 0 });
+
 /**
  * Compiles one minion's pillar. `context` has that minion's id in its options, and its grains.
  * Faults are listed under `_errors`, beside whatever did compile.
  */
 export function compilePillar(context: Context, request: PillarRequest = {}): Dict {
-  const tree = new PillarTree(context, request);
+  const nesting = context.scratch(compilations);
+  if (nesting.depth >= MAX_NESTING) throw new CommandError('A pillar template keeps asking for pillar to be compiled');
+  nesting.depth++;
+  try {
+    return compileTree(new PillarTree(context, request), request.override ?? new Dict());
+  } finally {
+    nesting.depth--;
+  }
+}
+
+function compileTree(tree: PillarTree, override: Dict): Dict {
   if (!STRATEGIES.includes(tree.strategy)) {
     tree.report(`pillar_source_merging_strategy ${repr(tree.strategy)} is not supported`);
     return new Dict([['_errors', tree.errors]]);
   }
-  const override = request.override ?? new Dict();
   const layers = assignPillar(tree).flatMap((assignment) => new SlsLoader(tree, assignment).loadAssigned());
   const pillar = tree.mergeAll([override, ...layers, override]);
   reportUnsupportedSources(tree);
@@ -41,5 +55,5 @@ function reportUnsupportedSources(tree: PillarTree): void {
 }
 
 function masterOptions({ opts, grains }: Context): Dict {
-  return deepCopy(opts).set('grains', deepCopy(grains));
+  return deepCopy(opts).set('grains', deepCopy(grains)).set('saltversion', SALT_VERSION);
 }

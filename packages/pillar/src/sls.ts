@@ -59,22 +59,26 @@ export class SlsLoader {
     }
     if (!rendered || !data?.has('include')) return data;
     const folder = file.path.endsWith('/init.sls') ? sls.split('.') : sls.split('.').slice(0, -1);
-    const included = this.takeIncludes(sls, data, rendered).flatMap((include) => this.loadInclude(include, folder));
+    const included = this.takeIncludes(sls, data, rendered, defaults).flatMap((include) =>
+      this.loadInclude(include, folder),
+    );
     const layers = this.tree.option('pillar_includes_override_sls') ? [data, ...included] : [...included, data];
     return this.tree.mergeAll(layers);
   }
 
   /** Removes the `include` key from `data`, unless it is malformed. */
-  private takeIncludes(sls: string, data: Dict, rendered: Rendered): Include[] {
+  private takeIncludes(sls: string, data: Dict, rendered: Rendered, inherited: Dict | undefined): Include[] {
     const list = data.get('include');
     if (!Array.isArray(list)) {
       this.tree.report(`Include Declaration in SLS '${sls}' is not formed as a list`, rendered.locate(data, 'include'));
       return [];
     }
     data.delete('include');
+    let defaults = inherited;
     return list.flatMap((item, index) => {
       const position = rendered.locate(list, index);
-      const include = parseInclude(item, position);
+      const include = parseInclude(item, position, defaults);
+      defaults = include?.defaults;
       if (!include)
         this.tree.report(`Include ${index + 1} in SLS '${sls}' must be a name, or a name with options`, position);
       return include ?? [];
@@ -104,8 +108,13 @@ export class SlsLoader {
   }
 }
 
-function parseInclude(item: Value, position: SourcePosition | undefined): Include | undefined {
-  if (typeof item === 'string') return { name: item, key: undefined, defaults: undefined, position };
+/** A bare name is rendered with the `defaults` that are in force: those of the include before it, or of the includer. */
+function parseInclude(
+  item: Value,
+  position: SourcePosition | undefined,
+  inForce: Dict | undefined,
+): Include | undefined {
+  if (typeof item === 'string') return { name: item, key: undefined, defaults: inForce, position };
   const [name, options] = item instanceof Dict ? ([...item][0] ?? []) : [];
   if (typeof name !== 'string' || !(options instanceof Dict)) return undefined;
   const [key, defaults] = [options.get('key'), dictAt(options, 'defaults')];

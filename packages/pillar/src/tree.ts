@@ -5,6 +5,8 @@ import type { Context, FileClient, PillarRequest, Rendered } from '@brine/plugin
 import {
   compileGlob,
   Dict,
+  deepCopy,
+  deepUpdate,
   dictAt,
   formatPosition,
   hasGlob,
@@ -34,9 +36,9 @@ export class PillarTree {
 
   constructor(context: Context, request: PillarRequest) {
     const opts = context.opts.copy();
-    const fromSaltenv = truthy(opts.get('pillarenv_from_saltenv'));
     this.saltenv = request.saltenv || textAt(opts, 'saltenv') || undefined;
-    this.pillarenv = request.pillarenv || (fromSaltenv ? request.saltenv : textAt(opts, 'pillarenv')) || undefined;
+    const implied = truthy(opts.get('pillarenv_from_saltenv')) ? this.saltenv : undefined;
+    this.pillarenv = request.pillarenv || implied || textAt(opts, 'pillarenv') || undefined;
     this.strategy = textAt(opts, 'pillar_source_merging_strategy') || 'smart';
     this.roots = dictAt(opts, 'pillar_roots') ?? new Dict();
     opts.set('file_client', 'local').set('minion_id', opts.get('id') ?? null);
@@ -72,7 +74,11 @@ export class PillarTree {
   /** Merges each layer over those before it, into a new dict. */
   mergeAll([first = new Dict(), ...rest]: readonly Dict[]): Dict {
     const mergeLists = this.option('pillar_merge_lists');
-    return rest.reduce((merged, layer) => merge(merged, layer, this.strategy, mergeLists), first.copy());
+    // `merge` copies all that came before, for each layer: too slow for the usual strategy and hundreds of files.
+    const isRecursive = this.strategy === 'smart' || this.strategy === 'recurse';
+    const add = (merged: Dict, layer: Dict): Dict =>
+      isRecursive ? deepUpdate(merged, deepCopy(layer), mergeLists) : merge(merged, layer, this.strategy, mergeLists);
+    return rest.reduce(add, deepCopy(first));
   }
 
   /** Undefined, with the fault reported, if the file does not render. `subject` opens the message. */

@@ -1,0 +1,64 @@
+import { localFileClient } from '@brine/fileserver';
+import { type Args, CommandError, type Context, defineFunction, param } from '@brine/plugin';
+import { Dict, Tuple, truthy, typeName, type Value } from '@brine/values';
+import { freshPillar, item } from './lookup.ts';
+import { maskUnless } from './masking.ts';
+
+const params = {
+  args: param.rest(),
+  pillar: param.dict(null),
+  pillar_enc: param.unsupported(null, 'Brine has no decrypting renderer'),
+  pillarenv: param.text(null),
+  saltenv: param.text(null),
+  unmask: param.flag(null),
+};
+
+function compileItems(context: Context, args: Args<typeof params>): Dict {
+  const { pillarenv, saltenv, unmask } = args;
+  if (args.args.length > 0) {
+    return item.invoke(context, args.args, new Dict(Object.entries({ pillarenv, saltenv, unmask }))) as Dict;
+  }
+  const masksByDefault = truthy(context.opts.get('pillar_mask_output') ?? true);
+  return maskUnless(unmask ?? (masksByDefault ? null : true), context, freshPillar(context, args, args.pillar)) as Dict;
+}
+
+export const items = defineFunction({
+  name: 'pillar.items',
+  aliases: ['pillar.data'],
+  doc: "Compiles the minion's pillar anew and gives it, with `pillar` merged over it. Outside templates, values are masked unless `unmask` is set or the `pillar_mask_output` option is off. With keys, it acts as `pillar.item`.",
+  params,
+  run: compileItems,
+});
+
+export const ls = defineFunction({
+  name: 'pillar.ls',
+  doc: 'Lists the top-level keys of what `pillar.items` gives.',
+  params,
+  run: (context, args) => compileItems(context, args).keys(),
+});
+
+export const obfuscate = defineFunction({
+  name: 'pillar.obfuscate',
+  doc: 'Gives the shape of what `pillar.items` gives, with the name of its type in place of each value.',
+  params,
+  run: (context, args) => typeNames(compileItems(context, args)),
+});
+
+function typeNames(value: Value): Value {
+  if (value instanceof Dict) return new Dict([...value].map(([key, member]) => [key, typeNames(member)]));
+  if (value instanceof Tuple) return new Tuple(value.items.map(typeNames));
+  return Array.isArray(value) ? value.map(typeNames) : `<${typeName(value)}>`;
+}
+
+export const fileExists = defineFunction({
+  name: 'pillar.file_exists',
+  doc: 'Tells whether a file exists under `pillar_roots`, in one environment or in any. It is meant for pillar templates, which render where those roots are.',
+  params: { path: param.text(), saltenv: param.text(null) },
+  run({ opts }, { path, saltenv }) {
+    if (!truthy(opts.get('pillar_roots'))) {
+      throw new CommandError('No pillar_roots found. Are you running this on the master?');
+    }
+    const files = localFileClient(opts, 'pillar_roots');
+    return (saltenv ? [saltenv] : files.environments()).some((name) => files.fetch(path, name) !== undefined);
+  },
+});
