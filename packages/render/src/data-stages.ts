@@ -1,5 +1,6 @@
 import { Dict, parseJson, truthy, type Value } from '@brine/values';
 import { loadYamlWithPositions } from '@brine/yaml';
+import { parseToml } from './serializers/toml.ts';
 import { offsetsIn, parsingRendered } from './source.ts';
 import { type Stage, textInput } from './stage.ts';
 
@@ -34,6 +35,11 @@ export const jsonStage: Stage = (input, task) => {
   const text = textInput(input, task, 'json').replace(/^#!.*/, (line) => ' '.repeat(line.length));
   if (text.trim() === '') return { data: new Dict() };
   return { data: parsingRendered(text, input.errorAt, () => parseJson(text, task.file)) };
+};
+
+export const tomlStage: Stage = (input, task) => {
+  const text = textInput(input, task, 'toml');
+  return { data: parsingRendered(text, input.errorAt, () => parseToml(text, task.file)) };
 };
 
 export const textStage: Stage = (input, task) => ({ ...input, data: textInput(input, task, 'text') });

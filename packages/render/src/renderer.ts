@@ -1,6 +1,6 @@
-import type { Context, Rendered, Renderer, RenderRequest } from '@brine/plugin';
+import type { Context, FileClient, Rendered, Renderer, RenderRequest } from '@brine/plugin';
 import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
-import { jsonStage, textStage, yamlStage } from './data-stages.ts';
+import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
 import { decodeSource, withoutBom } from './source.ts';
 import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
 
@@ -9,12 +9,14 @@ const STAGES: ReadonlyMap<string, Stage> = new Map([
   ...ENGINES,
   ['json', jsonStage],
   ['text', textStage],
+  ['toml', tomlStage],
   ['yaml', yamlStage],
 ]);
 
-export function createRenderer(context: Context): Renderer {
+/** Imports come from `templates` when it is given, as for pillar, and otherwise from the context's files. */
+export function createRenderer(context: Context, templates?: FileClient): Renderer {
   const taskFor = (request: RenderRequest, makesData: boolean): RenderTask => {
-    return { context, request, file: request.path ?? '<template>', makesData };
+    return { context, request, templates: templates ?? context.files, file: request.path ?? '<template>', makesData };
   };
   return {
     renderData: (request, defaultPipe) => renderData(taskFor(request, true), defaultPipe),

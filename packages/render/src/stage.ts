@@ -1,4 +1,4 @@
-import type { Context, Rendered, RenderRequest } from '@brine/plugin';
+import type { Context, FileClient, Rendered, RenderRequest } from '@brine/plugin';
 import { SourceError, type Value } from '@brine/values';
 
 /** What passes from one renderer of a pipe to the next. */
@@ -13,6 +13,8 @@ export interface Piped {
 export interface RenderTask {
   readonly context: Context;
   readonly request: RenderRequest;
+  /** Where imports and includes are found. */
+  readonly templates: FileClient;
   /** The name that errors show. */
   readonly file: string;
   /** True for an SLS or top file, and false for a file template. */
