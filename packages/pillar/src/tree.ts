@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { listSls, localFileClient, type SlsFile } from '@brine/fileserver';
 import { errorMessage } from '@brine/host';
-import type { Context, FileClient, PillarRequest, Rendered } from '@brine/plugin';
+import type { Context, FileClient, PillarRequest, Rendered, Renderer } from '@brine/plugin';
+import { createRenderer } from '@brine/render';
 import {
   compileGlob,
   Dict,
@@ -23,7 +24,7 @@ import {
 
 /** `pillar_roots` as one minion sees it during one compilation, and the faults found so far. */
 export class PillarTree {
-  /** What templates see: the asking minion's id and grains, an empty pillar, and imports from `pillar_roots`. */
+  /** What templates see: the asking minion's id and grains, and an empty pillar. */
   readonly context: Context;
   readonly files: FileClient;
   readonly saltenv: string | undefined;
@@ -32,6 +33,7 @@ export class PillarTree {
   /** For the minion, under `_errors`. */
   readonly errors: string[] = [];
   private readonly roots: Dict;
+  private readonly renderer: Renderer;
   private readonly names = new Map<string, string[]>();
 
   constructor(context: Context, request: PillarRequest) {
@@ -44,7 +46,9 @@ export class PillarTree {
     opts.set('file_client', 'local').set('minion_id', opts.get('id') ?? null);
     opts.set('saltenv', this.saltenv ?? null).set('pillarenv', this.pillarenv ?? null);
     this.files = localFileClient(opts, 'pillar_roots');
-    this.context = context.derive({ opts, pillar: new Dict(), files: this.files });
+    this.context = context.derive({ opts, pillar: new Dict(), files: localFileClient(opts) });
+    // Templates import from the pillar tree, while the functions that they call still see the state tree.
+    this.renderer = createRenderer({ ...this.context, files: this.files });
   }
 
   option(name: string): boolean {
@@ -84,7 +88,7 @@ export class PillarTree {
   /** Undefined, with the fault reported, if the file does not render. `subject` opens the message. */
   render(file: SlsFile, saltenv: string, sls: string, subject: string, variables?: Dict): Rendered | undefined {
     try {
-      return this.context.renderer.renderData({
+      return this.renderer.renderData({
         source: readFileSync(file.localPath),
         ...file,
         saltenv,

@@ -45,7 +45,7 @@ function firstFound(context: Context, layers: Dict[], find: (layer: Dict) => Val
   return find(context.scratch(moduleDefaults));
 }
 
-export const get = defineFunction({
+const get = defineFunction({
   name: 'config.get',
   doc: "Gives the value at a path such as `a:b` from the first of these that has it: the minion's options, grains, pillar, and the master's options in pillar. With `merge` set to `recurse` or `overwrite`, all four are merged first.",
   instant: true,
@@ -90,7 +90,7 @@ function refuseSdb({ opts, pillar }: Context, value: Value): void {
   }
 }
 
-export const option = defineFunction({
+const option = defineFunction({
   name: 'config.option',
   doc: 'Gives a top-level setting from the same places as `config.get`; its name is not split. With `wildcard`, the name is a glob and the result a dictionary of the settings that match.',
   instant: true,
@@ -118,7 +118,7 @@ export const option = defineFunction({
   },
 });
 
-export const mergeOption = defineFunction({
+const mergeOption = defineFunction({
   name: 'config.merge',
   doc: "Gives a top-level setting combined from the minion's options, the master's options and pillar. Lists are joined; in dictionaries the earlier source wins; for anything else the first value stands.",
   instant: true,
@@ -144,7 +144,7 @@ function combine(first: Value, second: Value): Value {
   return left && right ? [...left, ...right] : (first ?? second);
 }
 
-export const dotVals = defineFunction({
+const dotVals = defineFunction({
   name: 'config.dot_vals',
   doc: "Gives the minion's and the master's options whose names start with this word and a dot.",
   instant: true,
@@ -153,7 +153,7 @@ export const dotVals = defineFunction({
     new Dict([...masterOptions(pillar), ...opts].filter(([key]) => str(key).startsWith(`${value}.`))),
 });
 
-export const items = defineFunction({
+const items = defineFunction({
   name: 'config.items',
   doc: "Gives all the minion's options.",
   instant: true,
@@ -161,7 +161,7 @@ export const items = defineFunction({
   run: ({ opts, grains }) => opts.copy().set('grains', grains),
 });
 
-export const backupMode = defineFunction({
+const backupMode = defineFunction({
   name: 'config.backup_mode',
   doc: 'Gives `backup` if it is set, and otherwise the `backup_mode` setting.',
   instant: true,
@@ -169,7 +169,7 @@ export const backupMode = defineFunction({
   run: (context, { backup }) => (truthy(backup) ? backup : option.call(context, { value: 'backup_mode' })),
 });
 
-export const manageMode = defineFunction({
+const manageMode = defineFunction({
   name: 'config.manage_mode',
   doc: 'Gives a file mode as text of at least four digits, such as `0644`.',
   instant: true,
@@ -183,10 +183,21 @@ export const manageMode = defineFunction({
   },
 });
 
-export const validFileproto = defineFunction({
+const validFileproto = defineFunction({
   name: 'config.valid_fileproto',
   doc: 'Tells whether a URL has a scheme that Salt knows as a source of files.',
   instant: true,
   params: { uri: param.text() },
   run: (_context, { uri }) => /^(?:salt|file|https?|ftp|swift|s3):/i.test(uri),
 });
+
+export const instantConfigFunctions = [
+  backupMode,
+  dotVals,
+  get,
+  items,
+  manageMode,
+  mergeOption,
+  option,
+  validFileproto,
+];

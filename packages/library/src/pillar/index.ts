@@ -1,5 +1,7 @@
 import type { Subject } from '../subject.ts';
-import { fileExists, items, ls, obfuscate } from './items.ts';
-import { get, item, keys, raw } from './lookup.ts';
+import { fileExists, filterByPillar, items, ls, obfuscate } from './items.ts';
+import { get, instantPillarFunctions, item } from './lookup.ts';
 
-export const pillarSubject: Subject = { functions: [fileExists, get, item, items, keys, ls, obfuscate, raw] };
+export const pillarSubject: Subject = {
+  functions: [...instantPillarFunctions, fileExists, filterByPillar, get, item, items, ls, obfuscate],
+};

@@ -1,6 +1,7 @@
 import { localFileClient } from '@brine/fileserver';
 import { type Args, CommandError, type Context, defineFunction, param } from '@brine/plugin';
 import { Dict, Tuple, truthy, typeName, type Value } from '@brine/values';
+import { filterBy } from '../grains/filter-by.ts';
 import { freshPillar, item } from './lookup.ts';
 import { maskUnless } from './masking.ts';
 
@@ -49,6 +50,19 @@ function typeNames(value: Value): Value {
   if (value instanceof Tuple) return new Tuple(value.items.map(typeNames));
   return Array.isArray(value) ? value.map(typeNames) : `<${typeName(value)}>`;
 }
+
+export const filterByPillar = defineFunction({
+  name: 'pillar.filter_by',
+  doc: 'Chooses an entry of `lookup_dict` by the pillar value at a path, as `grains.filter_by` does by a grain.',
+  params: {
+    lookup_dict: param.dict(),
+    pillar: param.value(),
+    merge: param.value(null),
+    default: param.value('default'),
+    base: param.value(null),
+  },
+  run: (context, args) => filterBy(context.pillar, { ...args, key: args.pillar }),
+});
 
 export const fileExists = defineFunction({
   name: 'pillar.file_exists',

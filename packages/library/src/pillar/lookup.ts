@@ -112,7 +112,7 @@ export const item = defineFunction({
   },
 });
 
-export const raw = defineFunction({
+const raw = defineFunction({
   name: 'pillar.raw',
   doc: 'Gives the pillar that the minion holds, or one top-level key of it, without compiling it again. Values are not masked unless `unmask` is False.',
   instant: true,
@@ -123,7 +123,7 @@ export const raw = defineFunction({
   },
 });
 
-export const keys = defineFunction({
+const keys = defineFunction({
   name: 'pillar.keys',
   doc: 'Lists the keys of the pillar dictionary at a path. Keys are never masked.',
   instant: true,
@@ -135,3 +135,5 @@ export const keys = defineFunction({
     return found.keys();
   },
 });
+
+export const instantPillarFunctions = [keys, raw];
