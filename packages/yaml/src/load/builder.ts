@@ -41,23 +41,17 @@ export function pairsOf({ children }: CollectionNode): [Node, Node][] {
 export class Builder {
   private readonly positions: TextPositions;
   private readonly dialect: Dialect;
-  private readonly origins: Map<Value, CollectionNode> | undefined;
 
-  /** `origins`, if given, receives the node of each list and dict. */
-  constructor(positions: TextPositions, dialect: Dialect, origins?: Map<Value, CollectionNode>) {
+  constructor(positions: TextPositions, dialect: Dialect) {
     this.positions = positions;
     this.dialect = dialect;
-    this.origins = origins;
   }
 
   build(node: Node): Value {
     const content = contentOf(node);
     if (content.value !== undefined) return content.value;
     if (content.kind === 'scalar') content.value = this.scalar(content);
-    else {
-      content.value = content.kind === 'list' ? this.list(content) : this.mapping(content);
-      this.origins?.set(content.value, content);
-    }
+    else content.value = content.kind === 'list' ? this.list(content) : this.mapping(content);
     return content.value;
   }
 
@@ -94,12 +88,16 @@ export class Builder {
     for (let index = 0; index < children.length; index += 2) {
       const keyNode = children[index] as Node;
       const key = this.key(keyNode);
-      if (this.dialect.uniqueKeys && result.has(key)) {
-        this.fail(`found conflicting ID '${str(key)}': a key may appear only once`, keyNode);
-      }
+      if (this.dialect.uniqueKeys && result.has(key)) this.failRepeated(key, keyNode, node);
       result.set(key, this.build(children[index + 1] as Node));
     }
     return type === 'set' ? new PySet(result.keys()) : result;
+  }
+
+  private failRepeated(key: Value, keyNode: Node, mapping: CollectionNode): never {
+    const conflict = `found conflicting ID '${str(key)}'`;
+    if (keyNode.offset < mapping.offset) this.fail(`${conflict}: two mappings merged by '<<' both have it`, mapping);
+    return this.fail(`${conflict}: a key may appear only once`, keyNode);
   }
 
   private key(node: Node): Value {
@@ -114,7 +112,7 @@ export class Builder {
 
   /** Replaces each `<<` with the entries that it brings, ahead of the mapping's own. */
   private expandMerges(node: CollectionNode): void {
-    if (!node.children.some((child, index) => index % 2 === 0 && isMergeKey(child))) return;
+    if (!node.children.some(isMergeKey)) return;
     const pairs = pairsOf(node);
     const own = pairs.filter(([key]) => !isMergeKey(key));
     const overridden = new Set(this.dialect.uniqueKeys ? own.map(([key]) => spelling(key)) : []);

@@ -2,8 +2,8 @@ import { type Cursor, isGap } from './cursor.ts';
 import { type CollectionNode, type ContentNode, collectionNode, type Node, weightOf } from './nodes.ts';
 import { scanTag, type TagHandles } from './tags.ts';
 
-export const MAX_DEPTH = 500;
-export const MAX_ALIASED_VALUES = 5_000_000;
+const MAX_DEPTH = 500;
+const MAX_ALIASED_VALUES = 5_000_000;
 
 const TOO_DEEP = `YAML is nested more than ${MAX_DEPTH} levels deep`;
 const ANCHOR_NAME = /[&*]([\w-]+)/y;

@@ -2,7 +2,7 @@ import { Dict, type SourcePosition, type Value } from '@brine/values';
 import { parseDocument } from './block-parser.ts';
 import { Builder, pairsOf } from './builder.ts';
 import { Cursor } from './cursor.ts';
-import type { CollectionNode } from './nodes.ts';
+import { type CollectionNode, contentOf, type Node } from './nodes.ts';
 import { PYYAML, SALT } from './scalar-values.ts';
 
 const UNNAMED = '<yaml>';
@@ -25,26 +25,38 @@ export function loadYamlForSerializer(text: string, file = UNNAMED): Value {
   return new Builder(cursor.positions, PYYAML).build(parseDocument(cursor));
 }
 
-/** As `loadYaml`, and remembers where everything was. */
+/** As `loadYaml`, and can tell where everything was. Nothing is indexed until a position is wanted. */
 export function loadYamlWithPositions(text: string, file = UNNAMED): LocatedYaml {
   const cursor = new Cursor(text, file);
-  const origins = new Map<Value, CollectionNode>();
-  const builder = new Builder(cursor.positions, SALT, origins);
-  const keyOffsets = new Map<CollectionNode, Dict>();
-
-  function offsetOf(node: CollectionNode, key: Value): Value | undefined {
-    if (node.kind === 'list') return typeof key === 'number' ? node.children[key]?.offset : undefined;
-    const offsets = keyOffsets.get(node) ?? new Dict(pairsOf(node).map(([name]) => [builder.build(name), name.offset]));
-    keyOffsets.set(node, offsets);
-    return offsets.get(key);
-  }
-
+  const root = parseDocument(cursor);
+  let origins: Map<Value, Origin> | undefined;
   return {
-    data: builder.build(parseDocument(cursor)),
+    data: new Builder(cursor.positions, SALT).build(root),
     locate(container, key) {
-      const node = origins.get(container);
-      const offset = node && offsetOf(node, key);
+      origins ??= indexOrigins(root, new Map());
+      const origin = origins.get(container);
+      const offset = origin && offsetOf(origin, key);
       return typeof offset === 'number' ? cursor.positions.at(offset) : undefined;
     },
   };
+}
+
+interface Origin {
+  readonly node: CollectionNode;
+  keyOffsets?: Dict;
+}
+
+function indexOrigins(from: Node, origins: Map<Value, Origin>): Map<Value, Origin> {
+  const node = contentOf(from);
+  if (node.kind === 'scalar' || node.value === undefined || origins.has(node.value)) return origins;
+  origins.set(node.value, { node });
+  for (const child of node.children) indexOrigins(child, origins);
+  return origins;
+}
+
+function offsetOf(origin: Origin, key: Value): Value | undefined {
+  const { node } = origin;
+  if (node.kind === 'list') return typeof key === 'number' ? node.children[key]?.offset : undefined;
+  origin.keyOffsets ??= new Dict(pairsOf(node).map(([name]) => [contentOf(name).value ?? null, name.offset]));
+  return origin.keyOffsets.get(key);
 }

@@ -57,5 +57,6 @@ export function collectionNode(kind: CollectionNode['kind'], offset: number, chi
     weight += weightOf(content);
     if (content.kind !== 'scalar') height = Math.max(height, content.height + 1);
   }
-  return { kind, offset, tag: undefined, value: undefined, children, weight, height };
+  // The copy drops the spare room that `push` reserves, which in a large document is most of the memory.
+  return { kind, offset, tag: undefined, value: undefined, children: children.slice(), weight, height };
 }
