@@ -89,3 +89,7 @@ test('positions lead to keys and items, merged ones included', () => {
 test('!!omap takes a mapping, as in an SLS, or pairs, as elsewhere in Salt', () => {
   expect(repr(loadYaml('[!!omap {b: 1, a: 2}, !!omap [b: 1, a: 2]]'))).toBe("[{'b': 1, 'a': 2}, [('b', 1), ('a', 2)]]");
 });
+
+test('a byte order mark at the start of a later line changes nothing', () => {
+  expect(repr(loadYaml('a:\n\ufeffb: 1\n\ufeff# note\n\ufeffc: 2'))).toBe("{'a': None, 'b': 1, 'c': 2}");
+});

@@ -6,6 +6,7 @@ export const NEWLINE = 0x0a;
 export const SPACE = 0x20;
 export const HASH = 0x23;
 export const COLON = 0x3a;
+const BYTE_ORDER_MARK = 0xfeff;
 
 export const TAB_INDENT = 'a tab is used to indent; YAML allows only spaces';
 
@@ -83,7 +84,7 @@ export class Cursor {
     this.offset = offset;
   }
 
-  /** Moves past white space, comments and line breaks. */
+  /** Moves past white space, comments, line breaks, and the byte order mark that an included file may bring. */
   skipToContent(): void {
     for (;;) {
       const code = this.code;
@@ -92,6 +93,7 @@ export class Cursor {
         this.lineStart = ++this.offset;
         this.atBlockStart = true;
       } else if (code === HASH) this.skipToLineEnd();
+      else if (code === BYTE_ORDER_MARK && this.column === 0) this.lineStart = ++this.offset;
       else if (code !== TAB) return;
       else if (this.atBlockStart && this.flowDepth === 0) this.fail(TAB_INDENT);
       else this.offset++;
