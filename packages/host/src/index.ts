@@ -9,4 +9,3 @@ export * from './listen.ts';
 export * from './log.ts';
 export * from './processes.ts';
 export * from './run.ts';
-export * from './sleep.ts';

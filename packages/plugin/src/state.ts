@@ -1,5 +1,5 @@
 import type { Dict, Fields } from '@brine/values';
-import type { Context, ScratchSlot } from './context.ts';
+import type { Context } from './context.ts';
 import type { Declaration } from './function.ts';
 import type { Args, Params } from './params.ts';
 
@@ -41,9 +41,6 @@ export interface Trigger {
   /** Each chunk that changed, and the requisite that names it: `watch`, `watch_any` or `listen`. */
   readonly changed: readonly { readonly requisite: string; readonly chunk: Dict }[];
 }
-
-/** The `runas` of the state that is running: the user for every command that names none. */
-export const stateUser: ScratchSlot<{ runas: string | undefined }> = () => ({ runas: undefined });
 
 export type ResultKey = 'name' | 'changes' | 'result' | 'comment';
 

@@ -1,5 +1,5 @@
 import { createHash, randomInt } from 'node:crypto';
-import { errorMessage, sleepSeconds } from '@brine/host';
+import { errorMessage, sleepSync } from '@brine/host';
 import { CommandError, defineFunction, InvocationError, param } from '@brine/plugin';
 import { Float, int, PyError, repr, str, Tuple, textAt, truthy, type Value } from '@brine/values';
 
@@ -12,7 +12,7 @@ const waiting = [
     params: { length: param.number() },
     run(_context, { length }) {
       if (length <= -1) throw new PyError('ValueError', 'sleep length must be non-negative');
-      sleepSeconds(Math.trunc(length));
+      sleepSync(Math.trunc(length) * 1000);
       return true;
     },
   }),
@@ -21,7 +21,7 @@ const waiting = [
     doc: 'Waits for a random number of seconds, up to `max`, then returns True.',
     params: { max: param.integer(60) },
     run(_context, { max }) {
-      sleepSeconds(randomInt(max + 1));
+      sleepSync(randomInt(max + 1) * 1000);
       return true;
     },
   }),

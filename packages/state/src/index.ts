@@ -1,0 +1,16 @@
+export { type CompileOptions, compileTree, type Program } from './compile/compile.ts';
+export { type Step, withNeeds } from './compile/step.ts';
+export { verifyHigh } from './compile/verify.ts';
+export { listUnder, tagOf } from './high.ts';
+export { option, withMasterOptions } from './options.ts';
+export { Problems, type SourceFile } from './problems.ts';
+export { performTask } from './run/call.ts';
+export { execute, executeSteps, type RunOptions } from './run/executor.ts';
+export { PARALLEL_FUNCTION, performSpawnedTask } from './run/parallel.ts';
+export { hasChanges, hasFailed, RunCounter } from './run/results.ts';
+export { argumentsFor, invalidKeywords, resolveState } from './run/signature.ts';
+export { runSucceeded } from './run/success.ts';
+export { Catalog } from './tree/catalog.ts';
+export { gatherFile, gatherTree, type Selection, type Tree } from './tree/gather.ts';
+export { selectByTop } from './tree/top.ts';
+export { otherStateRuns, type Ticket, takeTurn } from './turns.ts';

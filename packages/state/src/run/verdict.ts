@@ -1,0 +1,55 @@
+import { type Dict, truthy } from '@brine/values';
+import { bit, type Step } from '../compile/step.ts';
+import type { Requisite } from '../keywords.ts';
+import { hasChanges, hasFailed } from './results.ts';
+
+/** What a step's requisites make of it: `run`, run and `react`, or a reason not to run. */
+export type Verdict =
+  'run' | 'react' | 'requisite failed' | 'nothing to prepare' | 'nothing failed' | 'nothing changed';
+
+/** Judges a step by the results of all that it needs. */
+export function judge(step: Step, resultOf: (needed: Step) => Dict): Verdict {
+  let present = 0;
+  for (const kinds of step.needs.values()) present |= kinds;
+  const results = (...kinds: Requisite[]): Dict[] => {
+    const wanted = kinds.reduce((set, kind) => set | bit(kind), 0);
+    return present & wanted ? step.needed(wanted).map(resultOf) : [];
+  };
+
+  if (results('require', 'watch', 'prereq').some(hasFailed)) return 'requisite failed';
+  if (noneHeld(results('require_any')) || noneHeld(results('watch_any'))) return 'requisite failed';
+
+  const forecasts = results('prereq');
+  if (!forecasts.every(wouldChange)) return forecasts.some(wouldChange) ? 'run' : 'nothing to prepare';
+
+  const unharmed =
+    noneFailed(results('onfail')) || noneFailed(results('onfail_any')) || results('onfail_all').some(hasSucceeded);
+  const observed = results('onchanges', 'onchanges_any');
+  const changed = observed.some((result) => !hasFailed(result) && hasChanges(result));
+  if (unharmed && !changed) return 'nothing failed';
+  if (observed.length > 0 && !changed) return 'nothing changed';
+  if (results('watch', 'watch_any').some((result) => !hasFailed(result) && hasChanges(result))) return 'react';
+  return unharmed ? 'nothing failed' : 'run';
+}
+
+function hasRun(result: Dict): boolean {
+  return truthy(result.get('__state_ran__') ?? true);
+}
+
+function hasSucceeded(result: Dict): boolean {
+  return result.get('result') === true;
+}
+
+function wouldChange(result: Dict): boolean {
+  return result.get('result') === null;
+}
+
+/** A state that was passed over neither fails an `_any` requisite nor meets it. */
+function noneHeld(results: Dict[]): boolean {
+  return results.some(hasFailed) && !results.some((result) => !hasFailed(result) && hasRun(result));
+}
+
+/** A state that failed only because its own requisite did sets off `onfail` unless another of the list succeeded. */
+function noneFailed(results: Dict[]): boolean {
+  return results.some(hasSucceeded) && !results.some((result) => !hasSucceeded(result) && hasRun(result));
+}
