@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import { type Encoded, type EncodedFields, flowYaml, isFields, mapText } from './encoding.ts';
-import { byKey } from './expected.ts';
+import { type EncodedFields, flowYaml, mapText } from './encoding.ts';
 import type { Case, Group, Step } from './group.ts';
+import { mask } from './mask.ts';
 import { takeSnapshot } from './snapshot.ts';
 
 /** A masterless minion, of Salt or of Brine. A call gives `return` and `retcode`, or `raised`. */
@@ -118,26 +118,4 @@ export function runSetup(script: string): void {
 function runProbe(script: string): string {
   const { status, output } = runShell('-c', script);
   return status === 0 ? output : `${output}[exit ${status}]`;
-}
-
-function mask(record: EncodedFields, folder: string, masks: string[]): EncodedFields {
-  const patterns = masks.filter((mask) => !mask.startsWith('key:')).map((mask) => new RegExp(mask, 'g'));
-  const keys = ['pid', ...masks.filter((mask) => mask.startsWith('key:')).map((mask) => mask.slice(4))];
-  return mapText(maskKeys(record, keys) as EncodedFields, (text) => {
-    const portable = text.replaceAll(`${folder}/scratch`, '$SCRATCH').replaceAll(folder, '$CASE');
-    return patterns.reduce((masked, pattern) => masked.replace(pattern, '<masked>'), portable);
-  });
-}
-
-function maskKeys(value: Encoded, keys: string[]): Encoded {
-  if (Array.isArray(value)) return value.map((item) => maskKeys(item, keys));
-  if (!isFields(value)) return value;
-  const isState = '__run_num__' in value;
-  const hidden = isState ? [...keys, 'start_time', 'duration'] : keys;
-  const entries = Object.entries(value).map(([key, item]): [string, Encoded] => [
-    key,
-    hidden.includes(key) && item !== null ? '<masked>' : maskKeys(item, keys),
-  ]);
-  // Each of Salt's states builds its return in an order of its own, which means nothing.
-  return Object.fromEntries(isState ? entries.sort(byKey) : entries);
 }
