@@ -61,7 +61,7 @@ export class Session {
       !truthy(args.pillar) &&
       textAt(opts, 'pillarenv') === textAt(context.opts, 'pillarenv');
     this.args = args;
-    this.context = context.derive({ opts, pillar: isCurrent ? undefined : compilePillar(context, opts, args) });
+    this.context = context.derive(isCurrent ? { opts } : { opts, pillar: compilePillar(context, opts, args) });
   }
 
   /** A session for named SLS, which come from `base` unless an environment is chosen. */

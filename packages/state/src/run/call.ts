@@ -90,7 +90,7 @@ class Call {
   constructor(context: Context, task: Task, state: AnyState, trigger?: Trigger) {
     const { low, lowstate, requisites } = task;
     const runas = low.get('runas') ?? null;
-    const opts = runas === null ? undefined : context.opts.copy().set('__runas__', str(runas));
+    const opts = runas === null ? context.opts : context.opts.copy().set('__runas__', str(runas));
     const derived = context.derive({ opts, warn: (message) => this.warnings.add(message) });
     const test = truthy(context.opts.get('test'));
     this.context = Object.assign(derived, { saltenv: saltenvOf(context, low), test, low, lowstate, requisites });
