@@ -1,3 +1,5 @@
 import type { Subject } from '../subject.ts';
+import { jobControlFunctions } from './jobs.ts';
+import { refreshFunctions } from './refresh.ts';
 
-export const saltutilSubject: Subject = { functions: [] };
+export const saltutilSubject: Subject = { functions: [...jobControlFunctions, ...refreshFunctions] };
