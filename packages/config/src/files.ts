@@ -1,8 +1,9 @@
 import { readFileSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { errorCode, errorMessage, findUser, statIfExists, UserError } from '@brine/host';
+import { errorCode, errorMessage, expandGlob, findUser, statIfExists, UserError } from '@brine/host';
 import {
+  compileGlob,
   Dict,
   deepUpdate,
   formatPosition,
@@ -14,7 +15,6 @@ import {
   type Value,
 } from '@brine/values';
 import { loadYamlWithPositions } from '@brine/yaml';
-import { expandGlob } from './glob.ts';
 
 /** The options that a main file and its includes set, before defaults. */
 export class ConfigFiles {
@@ -133,7 +133,7 @@ function expand(pattern: string, includingFile: string): string[] {
     pattern.replace(/^~(?=\/)/, () => homedir()),
   );
   try {
-    return expandGlob(path);
+    return expandGlob(path, compileGlob);
   } catch (error) {
     throw unreadable(path, error);
   }

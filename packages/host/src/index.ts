@@ -4,6 +4,7 @@ export * from './clock.ts';
 export * from './counters.ts';
 export * from './errors.ts';
 export * from './files.ts';
+export * from './glob.ts';
 export * from './hosts-file.ts';
 export * from './listen.ts';
 export * from './log.ts';

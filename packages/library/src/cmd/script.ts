@@ -5,6 +5,7 @@ import { extname, isAbsolute, join } from 'node:path';
 import { findUser, statIfExists } from '@brine/host';
 import { type Args, CommandError, type Context, defineFunction, param } from '@brine/plugin';
 import { Dict, sequenceItems, str, truthy, type Value } from '@brine/values';
+import { fetchSource } from '../file/source/index.ts';
 import { type CommandResult, checkIfPublished, execute, reportToJob } from './execute.ts';
 import { COMMAND_PARAMS, type CommandArgs, inOrder } from './params.ts';
 import { effectiveUser, saltenvOf, templateRenderer } from './prepare.ts';
@@ -24,8 +25,8 @@ export type ScriptResult = CommandResult & { readonly cache_error?: true };
 
 /** Fetches a script, renders it if asked, and runs a private copy. Unknown keywords are the template's variables. */
 export function executeScript(context: Context, args: Args<typeof SCRIPT_PARAMS>): ScriptResult {
-  const cached = context.call('cp.cache_file', [args.source, saltenvOf(context, args)]);
-  if (typeof cached !== 'string' || !statIfExists(cached)?.isFile()) {
+  const cached = fetchSource(context, args.source, { saltenv: saltenvOf(context, args) });
+  if (cached === undefined || !statIfExists(cached)?.isFile()) {
     return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
   }
   const path = args.source.replace(/^salt:\/\/|\?.*/g, '');

@@ -102,7 +102,7 @@ function planCommand(
   };
   // The one case in which a dry run runs something: the command that the user wrote for that purpose.
   const testName = testCommand(args.stateful);
-  if (testName !== undefined && truthy(context.opts.get('test'))) {
+  if (testName !== undefined && context.test) {
     const outcome = apply(testName);
     return outcome.result && outcome.changes ? { ...outcome, result: null } : outcome;
   }

@@ -1,3 +1,46 @@
+import { type AnyFunction, type Context, defineFunction, param } from '@brine/plugin';
+import type { Value } from '@brine/values';
 import type { Subject } from '../subject.ts';
+import { argspec, byName, type Entry, moduleOf, select } from './catalog.ts';
+import { manualPage } from './manual.ts';
 
-export const sysSubject: Subject = { functions: [] };
+/** The same four questions are asked of execution functions and of states. */
+function describing(registry: 'functions' | 'states'): AnyFunction[] {
+  const [prefix, noun] = registry === 'states' ? ['state_', 'states'] : ['', 'execution functions'];
+  const find = (context: Context, patterns: Value[]): Entry[] => select(context, context[registry], patterns);
+  return [
+    defineFunction({
+      name: `sys.${prefix}doc`,
+      doc: `Describes ${noun}: all of them, or those of the given modules, names or globs.`,
+      params: { args: param.rest() },
+      run: (context, { args }) => byName(find(context, args), manualPage),
+    }),
+    defineFunction({
+      name: `sys.${prefix}argspec`,
+      doc: `Gives the parameters and defaults of ${noun}, by module, name or glob.`,
+      params: { module: param.text('') },
+      run: (context, { module }) => byName(find(context, [module]), argspec),
+    }),
+    defineFunction({
+      name: `sys.list_${prefix}functions`,
+      doc: `Lists the ${noun} that work on this host: all of them, or those of the given modules, names or globs.`,
+      params: { args: param.rest(), kwargs: param.ignoredKeywords() },
+      run: (context, { args }) => find(context, args).map(([name]) => name),
+    }),
+    defineFunction({
+      name: `sys.list_${prefix}modules`,
+      doc: `Lists the modules of ${noun} that work on this host: all of them, or those that fit the given names or globs.`,
+      params: { args: param.rest() },
+      run: (context, { args }) => [...new Set(find(context, args).map(([name]) => moduleOf(name)))].sort(),
+    }),
+  ];
+}
+
+const reloadModules = defineFunction({
+  name: 'sys.reload_modules',
+  doc: 'Returns True. There is nothing to reload: whether a module can work on this host is judged on each call.',
+  params: {},
+  run: () => true,
+});
+
+export const sysSubject: Subject = { functions: [...describing('functions'), ...describing('states'), reloadModules] };
