@@ -18,9 +18,17 @@ export function expandCompound(target: Value, nodegroups: Dict): string[] {
   return expandWords(words, nodegroups, []);
 }
 
-/** In the list form, a word may hold spaces. */
+/** In the list form, a word may hold spaces: `G@os:Red Hat`. */
 function splitWords(expression: Value): string[] | undefined {
-  return typeof expression === 'string' ? expression.split(/\s+/).filter(Boolean) : sequenceItems(expression)?.map(str);
+  if (typeof expression === 'string') return expression.split(/\s+/).filter(Boolean);
+  return sequenceItems(expression)
+    ?.map(str)
+    .flatMap((item) => (isExpression(item) ? item.split(/\s+/).filter(Boolean) : [item]));
+}
+
+/** An item of a list that holds operators is several words, unless they could be part of a grain or pillar value. */
+function isExpression(item: string): boolean {
+  return !/^[GPIJ].?@/.test(item) && item.split(/\s+/).some((word) => OPERATORS.has(word));
 }
 
 function expandWords(words: string[], nodegroups: Dict, trail: string[]): string[] {

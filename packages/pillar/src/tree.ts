@@ -48,7 +48,7 @@ export class PillarTree {
     this.files = localFileClient(opts, 'pillar_roots');
     this.context = context.derive({ opts, pillar: new Dict(), files: localFileClient(opts) });
     // Templates import from the pillar tree, while the functions that they call still see the state tree.
-    this.renderer = createRenderer({ ...this.context, files: this.files });
+    this.renderer = createRenderer(this.context, this.files);
   }
 
   option(name: string): boolean {
