@@ -33,7 +33,7 @@ def requests() -> list[tuple[str, dict[str, Any]]]:
     base = {"saltenv": "base"}
     digits = {"path": "digits", **base}
     loads = [digits, {**digits, "saltenv": "dev"}, {**digits, "saltenv": "absent"}, {"path": "digits"}, base]
-    loads.append({**base, "path": "digits?saltenv=dev"})
+    loads.append({"path": "digits?saltenv=base", "saltenv": "absent"})
     listings = [base, {**base, "prefix": "/web/"}, {"saltenv": "absent"}, {}]
     return [
         *[("_serve_file", {**digits, "loc": loc}) for loc in (0, 4, 8, 10, 99)],

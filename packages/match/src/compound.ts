@@ -84,10 +84,7 @@ class CompoundParser {
   private unexpected(wanted: string): MalformedTarget {
     const [previous, found] = [this.words[this.position - 1], this.words[this.position]];
     const where = previous === undefined ? 'at the start' : `after ${repr(previous)}`;
-    const isCramped = this.words.some((word) => /^\(.|.\)$/.test(word));
-    return new MalformedTarget(
-      `Invalid compound target: expected ${wanted} ${where}, found ${found === undefined ? 'nothing' : repr(found)}` +
-        (isCramped ? '. Parentheses need a space on each side' : ''),
-    );
+    const instead = found === undefined ? 'nothing' : repr(found);
+    return new MalformedTarget(`Invalid compound target: expected ${wanted} ${where}, found ${instead}`);
   }
 }

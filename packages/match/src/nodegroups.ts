@@ -4,7 +4,7 @@ import { MalformedTarget, TargetError } from './base.ts';
 export const OPERATORS: ReadonlySet<string> = new Set(['and', 'or', 'not', '(', ')']);
 
 /** Bounds groups that each name another several times. */
-const MAX_WORDS = 100_000;
+const MAX_WORDS = 20_000;
 
 /** A nodegroup as the words of a compound target that names no nodegroup: the form that Salt publishes. */
 export function expandNodegroup(name: string, nodegroups: Dict): string[] {

@@ -57,7 +57,12 @@ class TargetCompiler {
   private compound(words: string[], exactPillar: boolean): MinionTest {
     return compileCompound(words, (type, pattern, delimiter) => {
       const kind = exactPillar && type.startsWith('pillar') ? 'pillar_exact' : type;
-      return this.tolerantly(() => this.term(kind, pattern, delimiter));
+      return this.tolerantly(() => {
+        if (kind === 'glob' && /^\(|^[^(]*\)$/.test(pattern)) {
+          throw new MalformedTarget(`Parentheses need a space on each side, or ${repr(pattern)} is a minion's id`);
+        }
+        return this.term(kind, pattern, delimiter);
+      });
     });
   }
 

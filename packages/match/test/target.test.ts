@@ -49,7 +49,7 @@ describe('nodegroups', () => {
     const doubling = Array.from({ length: 40 }, (_, level) => [`g${level + 1}`, `N@g${level} or N@g${level}`]);
     const groups = { g0: 'n1', ...Object.fromEntries(doubling) };
     expect(select('g5', 'nodegroup', groups)).toEqual(['n1']);
-    expect(() => select('g40', 'nodegroup', groups)).toThrow('at most 100000 words');
+    expect(() => select('g40', 'nodegroup', groups)).toThrow('at most 20000 words');
   });
 });
 
