@@ -43,6 +43,7 @@ describe('where Salt falls short', () => {
     { prefer: 'nested' },
     { prefer: 'no_return' },
     { prefer: 'table' },
+    { prefer: 'txt' },
     { prefer: 'highstate' },
     { prefer: 'highstate', state_output: 'terse' },
     { prefer: 'highstate', state_output: 'terse', state_tabular: '{1} {6[comment]}' },

@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { type Dict, textAt, truthy, type Value } from '@brine/values';
 import { print, printError } from '../command/streams.ts';
+import { warnOfUnknownMode } from './highstate/layout.ts';
 import { formatOutput, isMachineReadable } from './outputters.ts';
 
 /** The `--out-file`s that this process has written to: only the first write replaces the old content. */
@@ -19,6 +20,7 @@ export function display(data: Value, outputter: string | undefined, opts: Dict, 
 
 /** Fails at once, before a job runs, if `--out-file` cannot be written. */
 export function prepareOutput(opts: Dict): void {
+  warnOfUnknownMode(opts);
   writeOutputFile(opts, '');
 }
 

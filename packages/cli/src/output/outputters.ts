@@ -1,4 +1,15 @@
-import { type Dict, dumpJson, numberAt, prettyRepr, repr, str, stripEnd, textAt, type Value } from '@brine/values';
+import {
+  type Dict,
+  dumpJson,
+  numberAt,
+  PyError,
+  prettyRepr,
+  repr,
+  str,
+  stripEnd,
+  textAt,
+  type Value,
+} from '@brine/values';
 import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
 import { HighstateReport } from './highstate/report.ts';
@@ -42,6 +53,7 @@ const OUTPUTTERS = new Map<string, Outputter>([
   ['quiet', () => ''],
 ]);
 
+const VERBATIM = ['txt', 'text', 'raw', 'newline_values_only'];
 const MACHINE_READABLE = ['json', 'yaml', 'raw', 'pprint', 'newline_values_only', 'quiet'];
 
 export function isMachineReadable(opts: Dict): boolean {
@@ -50,16 +62,21 @@ export function isMachineReadable(opts: Dict): boolean {
 
 /** The text that `display` shows, without a final newline. */
 export function formatOutput(data: Value, preferred: string | undefined, opts: Dict, retcode = 0): string {
-  const chosen = textAt(opts, 'output');
   // As in Salt, `--out=highstate` applies only to data that asks for it.
-  const name = (chosen === 'highstate' ? undefined : chosen) || preferred || 'nested';
-  const request = { opts, style: new Style(opts), retcode };
+  const chosen = textAt(opts, 'output')?.replace(/^highstate$/, '');
+  const name = chosen || preferred || 'nested';
+  const style = new Style(opts);
+  const request = { opts, style, retcode };
   const outputter = OUTPUTTERS.get(name);
-  if (!outputter) printError(`[ERROR   ] Invalid outputter ${request.style.safe(name)} specified, fall back to nested`);
+  if (!outputter) printError(`[ERROR   ] Invalid outputter ${style.safe(name)} specified, fall back to nested`);
   try {
-    return stripEnd((outputter ?? nested)(data, request));
+    const text = stripEnd((outputter ?? nested)(data, request));
+    // Only the operator may choose to see escape sequences as they are.
+    return !chosen && VERBATIM.includes(name) ? style.safe(text) : text;
   } catch (error) {
-    if (!(error instanceof ShapeError)) throw error;
+    // One minion's odd return must not cost the others theirs.
+    if (error instanceof PyError) printError(style.safe(`[ERROR   ] The ${name} outputter failed: ${error.message}`));
+    else if (!(error instanceof ShapeError)) throw error;
     return stripEnd(nested(data, request));
   }
 }

@@ -36,7 +36,7 @@ export class SaltRun {
     [this.jid, this.expected] = [running.jid, running.minions.length];
     const special = this.specialView();
     const view = special ?? streamingView(this.opts);
-    if (!this.has('static') && this.job.fun !== 'sys.doc') this.announce(running.jid);
+    this.announce(running.jid);
     const listsSilent =
       this.has('strict_exit') || (this.has('show_timeout') && !this.has('static')) || (this.has('verbose') && !special);
     for await (const outcome of running.outcomes) {
@@ -92,8 +92,9 @@ export class SaltRun {
 
   private announce(jid: string): void {
     const heading = `Executing job with jid ${jid}`;
-    if (this.has('verbose')) notice(`${heading}\n${'-'.repeat(heading.length)}\n`, this.opts);
-    else if (this.has('show_jid')) notice(`jid: ${jid}`, this.opts);
+    const say = this.has('static') ? printError : notice;
+    if (this.has('verbose')) say(`${heading}\n${'-'.repeat(heading.length)}\n`, this.opts);
+    else if (this.has('show_jid')) say(`jid: ${jid}`, this.opts);
   }
 
   /** Where Salt would drop the summary, it goes to stderr. */

@@ -1,5 +1,8 @@
-import { Dict, listAt, sequenceItems, str, textAt, truthy } from '@brine/values';
+import { Dict, didYouMean, listAt, sequenceItems, str, textAt, truthy } from '@brine/values';
+import { printError } from '../../command/streams.ts';
 import type { StateResult } from './result.ts';
+
+const MODES = ['full', 'terse', 'mixed', 'changes', 'filter'];
 
 export type Layout = 'full' | 'terse' | 'hidden';
 
@@ -18,6 +21,12 @@ export function chooseLayout({ result }: StateResult, changed: boolean, opts: Di
 
 export function namesById(opts: Dict): boolean {
   return outputMode(opts).endsWith('_id');
+}
+
+export function warnOfUnknownMode(opts: Dict): void {
+  const mode = outputMode(opts).replace(/_id$/, '');
+  if (MODES.includes(mode)) return;
+  printError(`WARNING: '${mode}' is not a mode of state_output, so 'full' applies.${didYouMean(mode, MODES)}`);
 }
 
 function outputMode(opts: Dict): string {
