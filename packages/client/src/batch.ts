@@ -18,7 +18,8 @@ export type BatchEvent =
   /** It did not answer the ping, and gets no job. */
   | { readonly kind: 'unreachable'; readonly id: string }
   | { readonly kind: 'started'; readonly jid: string; readonly minions: readonly string[] }
-  | { readonly kind: 'halted' };
+  /** `unfinished` are the minions that still run the job, and those that never got it. */
+  | { readonly kind: 'halted'; readonly unfinished: readonly string[] };
 
 /** Runs a job on a few minions at a time, all under one jid. Yields nothing when the target matches no minion. */
 export async function* runInBatches(client: LocalClient, job: Job, options: BatchOptions): AsyncGenerator<BatchEvent> {
@@ -70,7 +71,7 @@ class Rollout {
         yield outcome;
       }
       if (failhard && outcomes.some((outcome) => outcome.kind === 'silent' || outcome.retcode !== 0)) {
-        yield { kind: 'halted' };
+        yield { kind: 'halted', unfinished: [...this.active, ...this.waiting] };
         return;
       }
     }

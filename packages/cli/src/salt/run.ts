@@ -37,16 +37,15 @@ export class SaltRun {
     const special = this.specialView();
     const view = special ?? streamingView(this.opts);
     this.announce(running.jid);
-    const listsSilent =
-      this.has('strict_exit') || (this.has('show_timeout') && !this.has('static')) || (this.has('verbose') && !special);
+    const listsSilent = this.has('strict_exit') || (!special && (this.has('show_timeout') || this.has('verbose')));
     for await (const outcome of running.outcomes) {
       this.tally.add(outcome);
       if (outcome.kind === 'returned' || listsSilent) view.show(outcome);
     }
     this.finish(view, special === undefined);
     if (this.has('static') && this.tally.returned === 0) return reportNoReturn();
-    const failedForSalt = !special && (this.tally.highestRetcode > 0 || (listsSilent && this.tally.silent.length > 0));
-    return failedForSalt ? reportFailure() : this.strictExit();
+    const showsFailure = this.tally.highestRetcode > 0 || (listsSilent && this.tally.silent.length > 0);
+    return showsFailure && !special ? reportFailure() : this.strictExit();
   }
 
   async inBatches(size: string): Promise<number> {
@@ -67,19 +66,24 @@ export class SaltRun {
   }
 
   private onBatchEvent(event: BatchEvent, view: View): void {
-    const chatty = !this.has('static');
-    if (event.kind === 'halted') this.halted = true;
-    else if (event.kind === 'started') {
-      this.jid = event.jid;
-      this.expected += event.minions.length;
-      if (chatty) notice(`\nExecuting run on ${repr([...event.minions])}\n`, this.opts);
-    } else {
-      if (event.kind === 'silent') printError(`Minion '${event.id}' failed to respond to job sent`);
-      if (event.kind === 'unreachable' && chatty)
-        notice(`Minion ${event.id} did not respond. No job will be sent.`, this.opts);
-      const outcome: Outcome = event.kind === 'unreachable' ? { kind: 'silent', id: event.id, jid: '' } : event;
+    const say = (text: string): void => (this.has('static') ? undefined : notice(text, this.opts));
+    const record = (outcome: Outcome): void => {
       this.tally.add(outcome);
       if (outcome.kind === 'returned' || this.has('strict_exit')) view.show(outcome);
+    };
+    if (event.kind === 'started') {
+      this.jid = event.jid;
+      this.expected += event.minions.length;
+      say(`\nExecuting run on ${repr([...event.minions])}\n`);
+    } else if (event.kind === 'unreachable') {
+      say(`Minion ${event.id} did not respond. No job will be sent.`);
+      record({ kind: 'silent', id: event.id, jid: '' });
+    } else if (event.kind === 'halted') {
+      this.halted = true;
+      for (const id of event.unfinished) record({ kind: 'silent', id, jid: '' });
+    } else {
+      if (event.kind === 'silent') printError(`Minion '${event.id}' failed to respond to job sent`);
+      record(event);
     }
   }
 
