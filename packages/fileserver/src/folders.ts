@@ -1,7 +1,7 @@
-import { readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { compareText, compileGlob, type Dict, hasGlob, str, textsAt } from '@brine/values';
-import { statPath, unlessUnreachable } from './stat-cache.ts';
+import { resolve } from 'node:path';
+import { expandGlob } from '@brine/host';
+import { compileGlob, type Dict, hasGlob, str, textsAt } from '@brine/values';
+import { statPath } from './stat-cache.ts';
 
 /** The environment that stands for any other, and the word in its roots that is replaced by the name asked for. */
 const ANY_ENV = '__env__';
@@ -10,7 +10,7 @@ const ANY_ENV = '__env__';
 export function foldersOf(setting: Dict, saltenv: string): string[] {
   const key = setting.keys().find((name) => str(name) === saltenv);
   const patterns = key === undefined ? dynamicPatterns(setting, saltenv) : textsAt(setting, key);
-  return patterns.flatMap((pattern) => expandGlob(resolve(pattern)));
+  return patterns.flatMap((pattern) => matchingFolders(resolve(pattern)));
 }
 
 function dynamicPatterns(setting: Dict, saltenv: string): string[] {
@@ -21,18 +21,7 @@ function dynamicPatterns(setting: Dict, saltenv: string): string[] {
     .map((pattern) => pattern.split(ANY_ENV).join(saltenv));
 }
 
-function expandGlob(pattern: string): string[] {
+function matchingFolders(pattern: string): string[] {
   if (!hasGlob(pattern)) return [pattern];
-  let folders = ['/'];
-  for (const part of pattern.split('/')) {
-    folders = folders.flatMap((folder) => matchingNames(folder, part).map((name) => join(folder, name)));
-  }
-  return folders.filter((folder) => statPath(folder)?.isDirectory());
-}
-
-function matchingNames(folder: string, part: string): string[] {
-  if (!hasGlob(part)) return [part];
-  const names = unlessUnreachable(() => readdirSync(folder)) ?? [];
-  const visible = part.startsWith('.') ? names : names.filter((name) => !name.startsWith('.'));
-  return visible.filter(compileGlob(part)).sort(compareText);
+  return expandGlob(pattern, compileGlob).filter((path) => statPath(path)?.isDirectory());
 }

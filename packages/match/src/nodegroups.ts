@@ -18,17 +18,13 @@ export function expandCompound(target: Value, nodegroups: Dict): string[] {
   return expandWords(words, nodegroups, []);
 }
 
-/** In the list form, a word may hold spaces: `G@os:Red Hat`. */
+/** An item of the list form is one word even if it holds spaces, as in `G@os:Red Hat`, unless it holds an operator. */
 function splitWords(expression: Value): string[] | undefined {
   if (typeof expression === 'string') return expression.split(/\s+/).filter(Boolean);
-  return sequenceItems(expression)
-    ?.map(str)
-    .flatMap((item) => (isExpression(item) ? item.split(/\s+/).filter(Boolean) : [item]));
-}
-
-/** An item of a list that holds operators is several words, unless they could be part of a grain or pillar value. */
-function isExpression(item: string): boolean {
-  return !/^[GPIJ].?@/.test(item) && item.split(/\s+/).some((word) => OPERATORS.has(word));
+  return sequenceItems(expression)?.flatMap((item) => {
+    const words = splitWords(str(item)) ?? [];
+    return words.some((word) => OPERATORS.has(word)) ? words : [str(item)];
+  });
 }
 
 function expandWords(words: string[], nodegroups: Dict, trail: string[]): string[] {
