@@ -62,34 +62,39 @@ class Walker {
       const path = prefix + entry.name;
       const onDisk = join(trail.at(-1) as string, entry.name);
       if (entry.isSymbolicLink()) this.visitLink(path, onDisk, trail);
-      else if (entry.isDirectory()) this.visitFolder(path, onDisk, trail, true);
-      else this.add(this.files, path);
+      else if (entry.isDirectory()) this.visitFolder(path, onDisk, trail);
+      else if (!this.rules.isIgnored(path)) this.files.add(path);
     }
   }
 
-  private visitFolder(path: string, real: string, trail: string[], descend: boolean): void {
+  private visitFolder(path: string, real: string, trail: string[]): void {
     const entries = this.read(real);
-    this.add(this.dirs, path);
-    if (entries?.length === 0) this.add(this.emptyDirs, path);
-    if (entries && descend) this.walk(entries, `${path}/`, [...trail, real]);
+    if (!this.rules.isIgnored(path)) this.addFolder(path, entries);
+    if (entries) this.walk(entries, `${path}/`, [...trail, real]);
   }
 
   private visitLink(path: string, link: string, trail: string[]): void {
     const { followSymlinks, ignoreSymlinks, isIgnored, mayFollow } = this.rules;
     const isFolder = this.watch(link)?.isDirectory();
     const target = unlessUnreachable(() => readlinkSync(link));
-    if (ignoreSymlinks || target === undefined) return;
+    if (target === undefined) return;
     const real = realPath(link) ?? resolve(dirname(link), target);
     // A link that leaves its root would dangle on a minion, so it stands for its content instead.
     const isReported = !followSymlinks || isInside(trail[0] as string, real);
-    if (isReported && !isIgnored(path)) this.symlinks.set(path, target);
     if (!isReported && !mayFollow(link, real)) return;
-    if (isFolder) this.visitFolder(path, real, trail, followSymlinks && !trail.includes(real));
-    else this.add(this.files, path);
+    const entries = isFolder ? this.read(real) : undefined;
+    // Ignoring a link hides the link alone, not what is reached through it.
+    if (!ignoreSymlinks && !isIgnored(path)) {
+      if (isReported) this.symlinks.set(path, target);
+      if (isFolder) this.addFolder(path, entries);
+      else this.files.add(path);
+    }
+    if (entries && followSymlinks && !trail.includes(real)) this.walk(entries, `${path}/`, [...trail, real]);
   }
 
-  private add(paths: Set<string>, path: string): void {
-    if (!this.rules.isIgnored(path)) paths.add(path);
+  private addFolder(path: string, entries: Dirent[] | undefined): void {
+    this.dirs.add(path);
+    if (entries?.length === 0) this.emptyDirs.add(path);
   }
 }
 
