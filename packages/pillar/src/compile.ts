@@ -9,20 +9,20 @@ const STRATEGIES = ['smart', 'recurse', 'overwrite', 'none', 'list'];
 
 /** A template may read another environment's pillar; one that reads its own would never end. */
 const MAX_NESTING = 3;
-const compilations = (): { depth: number } => ({ depth: 0 });
+/** Each compilation is a job of its own, so only the process knows how deep they go. */
+let nesting = 0;
 
 /**
  * Compiles one minion's pillar. `context` has that minion's id in its options, and its grains.
  * Faults are listed under `_errors`, beside whatever did compile.
  */
 export function compilePillar(context: Context, request: PillarRequest = {}): Dict {
-  const nesting = context.scratch(compilations);
-  if (nesting.depth >= MAX_NESTING) throw new CommandError('A pillar template keeps asking for pillar to be compiled');
-  nesting.depth++;
+  if (nesting >= MAX_NESTING) throw new CommandError('A pillar template keeps asking for pillar to be compiled');
+  nesting++;
   try {
     return compileTree(new PillarTree(context, request), request.override ?? new Dict());
   } finally {
-    nesting.depth--;
+    nesting--;
   }
 }
 
