@@ -12,7 +12,6 @@ import {
   formatPosition,
   hasGlob,
   merge,
-  PyError,
   repr,
   SourceError,
   type SourcePosition,
@@ -21,6 +20,7 @@ import {
   textsAt,
   truthy,
 } from '@brine/values';
+import { withoutSecrets } from './redact.ts';
 
 /** `pillar_roots` as one minion sees it during one compilation, and the faults found so far. */
 export class PillarTree {
@@ -119,15 +119,4 @@ export class PillarTree {
   private logFault(message: string): void {
     this.context.log.error(`Pillar for ${repr(this.context.opts.get('id') ?? null)}: ${message}`);
   }
-}
-
-/** Where a fault is and what kind it is. A message can quote the data that it stumbled on, so quotations are cut. */
-function withoutSecrets(error: unknown): string {
-  const reason = error instanceof SourceError ? error.reason : errorMessage(error);
-  const kind = error instanceof PyError ? `${error.kind}: ` : '';
-  const [line = ''] = reason.split('\n');
-  const summary = kind + line.replace(/(?<!\w)['"`].*/, '[details withheld; see pillar_safe_render_error]');
-  if (!(error instanceof SourceError)) return summary;
-  const imports = error.chain.map((position) => `, imported from ${formatPosition(position)}`);
-  return `${formatPosition(error.position)}: ${summary}${imports.join('')}`;
 }
