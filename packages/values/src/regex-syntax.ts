@@ -70,6 +70,8 @@ export class RegexScanner {
   next(): string | undefined {
     const token = this.peek();
     if (token !== undefined) this.at += token[0] === '\\' ? 2 : 1;
+    // Python reads one token ahead, so it reports a final lone backslash before a fault in this token.
+    this.peek();
     return token;
   }
 
