@@ -75,7 +75,14 @@ export function createContext(setting: JobSetting): Context {
         if (!scratch.has(slot)) scratch.set(slot, slot());
         return scratch.get(slot) as T;
       },
-      derive: (more) => withChanges({ ...changes, ...more }),
+      derive: (more) =>
+        withChanges({
+          opts: more.opts ?? changes.opts,
+          grains: more.grains ?? changes.grains,
+          pillar: more.pillar ?? changes.pillar,
+          files: more.files ?? changes.files,
+          warn: more.warn ?? changes.warn,
+        }),
     };
     return context;
   }

@@ -17,7 +17,7 @@ export interface LocalMinion {
 
 /** A masterless minion within this process. */
 export function openLocalMinion({ opts, log }: { opts: Dict; log: Logger }): LocalMinion {
-  const data = lazyData(opts.copy().set('file_client', 'local'), log);
+  const data = lazyData(opts.copy().set('file_client', 'local').set('__cli', 'salt-call'), log);
   return {
     run: (name, args = [], kwargs = new Dict(), details = {}) => runCall({ data, log, name, args, kwargs, details }),
     context: () => openJob(data, localJob({ tgt: 'salt-call' }), log),

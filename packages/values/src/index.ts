@@ -6,6 +6,7 @@ export * from './fnmatch.ts';
 export * from './format.ts';
 export * from './json.ts';
 export * from './lines.ts';
+export * from './loose-match.ts';
 export * from './mask.ts';
 export * from './merge.ts';
 export * from './model.ts';

@@ -1,0 +1,80 @@
+import { Cipher } from '@brine/crypto';
+import type { Value } from '@brine/values';
+import type { AcceptedKey } from './accepted-keys.ts';
+
+/** How far a request's time may stray from what the minion's clock should show. It covers Salt's own retries. */
+const CLOCK_TOLERANCE_SECONDS = 300;
+const MAX_REMEMBERED_REQUESTS = 20_000;
+
+const monotonicSeconds = (): number => performance.now() / 1000;
+
+/**
+ * One minion's key for requests, and what makes a replay of them harmless. Sessions live only in memory, and one that
+ * can no longer tell a replay from a new request is ended, which costs its minion one sign-in.
+ */
+export class Session {
+  readonly cipher = new Cipher();
+  readonly keyFingerprint: string;
+  readonly startedAt = monotonicSeconds();
+  /** The minion's clock less ours, so that a minion whose clock is simply wrong still works. */
+  private clockOffset: number | undefined;
+  private readonly answers = new Map<string, { at: number; answer: Promise<Value> }>();
+
+  constructor(keyFingerprint: string) {
+    this.keyFingerprint = keyFingerprint;
+  }
+
+  /** False for a request that is stale or from the future, or when too many are remembered. */
+  canVouchFor(sentAt: number | undefined): boolean {
+    const now = monotonicSeconds();
+    for (const [nonce, { at }] of this.answers) {
+      if (now - at <= 2 * CLOCK_TOLERANCE_SECONDS) break;
+      this.answers.delete(nonce);
+    }
+    if (this.answers.size >= MAX_REMEMBERED_REQUESTS) return false;
+    if (sentAt === undefined) return true;
+    this.clockOffset ??= sentAt - now;
+    return Math.abs(sentAt - now - this.clockOffset) <= CLOCK_TOLERANCE_SECONDS;
+  }
+
+  /** Runs `effect` for the first request with this nonce. A repeat gets the same answer; after a failure, a new try. */
+  once(nonce: string, effect: () => Promise<Value>): Promise<Value> {
+    const known = this.answers.get(nonce);
+    if (known) return known.answer;
+    const answer = effect();
+    this.answers.set(nonce, { at: monotonicSeconds(), answer });
+    answer.catch(() => this.answers.delete(nonce));
+    return answer;
+  }
+}
+
+export class Sessions {
+  private readonly byId = new Map<string, Session>();
+  private readonly lifetimeSeconds: number;
+
+  /** A lifetime of zero has no end. */
+  constructor(lifetimeSeconds: number) {
+    this.lifetimeSeconds = lifetimeSeconds || Number.POSITIVE_INFINITY;
+  }
+
+  ids(): string[] {
+    return [...this.byId.keys()];
+  }
+
+  find(id: string, key: AcceptedKey): Session | undefined {
+    const session = this.byId.get(id);
+    const current = session?.keyFingerprint === key.fingerprint;
+    return current && monotonicSeconds() - session.startedAt < this.lifetimeSeconds ? session : undefined;
+  }
+
+  /** A minion's daemon, its jobs and `salt-call` each sign in, and must share one session. */
+  open(id: string, key: AcceptedKey): Session {
+    const session = this.find(id, key) ?? new Session(key.fingerprint);
+    this.byId.set(id, session);
+    return session;
+  }
+
+  end(id: string): void {
+    this.byId.delete(id);
+  }
+}

@@ -1,0 +1,104 @@
+import { createHash } from 'node:crypto';
+import {
+  cleanKey,
+  type Digest,
+  encryptionDigest,
+  parsePublicKey,
+  rsaDecrypt,
+  rsaEncrypt,
+  rsaSign,
+  signingDigest,
+  x931Sign,
+} from '@brine/crypto';
+import { isValidMinionId } from '@brine/store';
+import { bytesAt } from '@brine/transport';
+import { type Dict, dict, dictAt, type Fields, numberAt, pack, textAt, textsAt, truthy } from '@brine/values';
+import type { Surroundings } from '../surroundings.ts';
+import type { AcceptedKey } from './accepted-keys.ts';
+import { type Applicant, admit, type Verdict } from './admission.ts';
+import type { Keyring } from './keyring.ts';
+
+const MAX_KEY_TEXT = 4096;
+
+/** Answers `_auth`. */
+export class SignIn {
+  private readonly scope: Surroundings;
+  private readonly keyring: Keyring;
+  /** The proof over the shared key is the same for every minion. */
+  private proof: { keyText: string; signature: Buffer } | undefined;
+
+  constructor(scope: Surroundings, keyring: Keyring) {
+    this.scope = scope;
+    this.keyring = keyring;
+  }
+
+  answer(load: Dict, nonce: string): Dict {
+    const [encryption, signing] = [encryptionDigest(load.get('enc_algo')), signingDigest(load.get('sig_algo'))];
+    if (!encryption || !signing)
+      return dict({ enc: 'clear', load: { ret: signing ? 'bad enc algo' : 'bad sig algo' } });
+    const packed = pack(dict({ ...this.decide(load, encryption), nonce }));
+    return dict({ enc: 'clear', load: packed, sig: rsaSign(this.keyring.identity.privateKey, packed, signing) });
+  }
+
+  private decide(load: Dict, encryption: Digest): Fields {
+    const applicant = this.readApplicant(load);
+    if (!applicant) return { ret: false };
+    const verdict = this.hasRoomFor(applicant.id) ? admit(this.scope, this.keyring.folders, applicant) : 'full';
+    this.announce(applicant, verdict);
+    if (verdict !== 'accept') return { ret: verdict === 'full' ? 'full' : verdict === 'pend' };
+    const key = this.keyring.accepted.get(applicant.id);
+    // The operator may have deleted the key a moment ago.
+    return key ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption) : { ret: true };
+  }
+
+  private readApplicant(load: Dict): Applicant | undefined {
+    const [id, pem] = [load.get('id'), cleanKey(textAt(load, 'pub') ?? '')];
+    if (isValidMinionId(id) && pem.length <= MAX_KEY_TEXT) {
+      const usable = this.keyring.accepted.get(id)?.pem === pem || parsePublicKey(pem) !== undefined;
+      if (usable) return { id, pem, autosignGrains: dictAt(load, 'autosign_grains') };
+    }
+    if (this.scope.counters.add('sign_ins_malformed')) {
+      const fault = isValidMinionId(id) ? `the key of ${id} is not RSA of 2048 bits or more` : 'its id is not valid';
+      this.scope.log.warning(`Refused a sign-in: ${fault}`);
+    }
+    return undefined;
+  }
+
+  private hasRoomFor(id: string): boolean {
+    const limit = numberAt(this.scope.opts, 'max_minions') ?? 0;
+    if (limit <= 0) return true;
+    const signedIn = this.keyring.sessions.ids();
+    return signedIn.length < limit || signedIn.includes(id);
+  }
+
+  private announce({ id, pem, autosignGrains }: Applicant, act: Verdict): void {
+    const { opts, bus, log } = this.scope;
+    log.debug(`Sign-in of ${id}: ${act}`);
+    if (!truthy(opts.get('auth_events'))) return;
+    const autosign_grains = textsAt(opts, 'auth_events_autosign_grains').includes(act) ? autosignGrains : undefined;
+    bus.fire('salt/auth', dict({ result: act === 'accept' || act === 'pend', act, id, pub: pem, autosign_grains }));
+  }
+
+  private credentials(id: string, key: AcceptedKey, challenge: Uint8Array | undefined, digest: Digest): Fields {
+    const { identity, shared, sessions } = this.keyring;
+    const forMinion = (secret: Uint8Array): Buffer => rsaEncrypt(key.key, secret, digest);
+    const token = challenge && rsaDecrypt(identity.privateKey, challenge, digest);
+    return {
+      enc: 'pub',
+      pub_key: identity.publicPem,
+      publish_port: numberAt(this.scope.opts, 'publish_port'),
+      token: token && forMinion(token),
+      aes: forMinion(Buffer.from(shared.keyText)),
+      session: forMinion(Buffer.from(sessions.open(id, key).cipher.keyText)),
+      sig: this.proofOf(shared.keyText),
+    };
+  }
+
+  private proofOf(keyText: string): Buffer {
+    if (this.proof?.keyText !== keyText) {
+      const digest = Buffer.from(createHash('sha256').update(keyText).digest('hex'));
+      this.proof = { keyText, signature: x931Sign(this.keyring.identity.privateKey, digest) };
+    }
+    return this.proof.signature;
+  }
+}

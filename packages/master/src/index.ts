@@ -1,0 +1,5 @@
+export * from './master.ts';
+export * from './runners/run.ts';
+export * from './tasks/files.ts';
+export * from './tasks/pillar.ts';
+export * from './tasks/runner.ts';

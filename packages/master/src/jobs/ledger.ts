@@ -1,0 +1,67 @@
+import { generateJid } from '@brine/host';
+import type { Store } from '@brine/store';
+import type { Dict } from '@brine/values';
+import { targetOf } from './targeting.ts';
+
+/** Who may return for a job. */
+export interface JobTerms {
+  readonly minions: ReadonlySet<string>;
+  /** Minions match grains and pillar themselves, and theirs may be newer than the master's copy. */
+  readonly openToAll: boolean;
+}
+
+const REMEMBERED_JOBS = 256;
+
+/** Gives out job ids, and knows whom each job went to. */
+export class JobLedger {
+  private readonly opts: Dict;
+  private readonly store: Store;
+  private readonly recent = new Map<string, JobTerms>();
+
+  constructor(opts: Dict, store: Store) {
+    this.opts = opts;
+    this.store = store;
+  }
+
+  /** Stores a job under a new jid, which it sets in `load`. */
+  async open(load: Dict, minions: readonly string[]): Promise<string> {
+    for (;;) {
+      const jid = generateJid();
+      if (await this.store.addJob({ jid, load: load.set('jid', jid), minions })) return jid;
+    }
+  }
+
+  /** Stores a job under the jid that its client chose. If that exists, these minions join it. */
+  async openAs(jid: string, load: Dict, minions: readonly string[]): Promise<string> {
+    if (await this.store.addJob({ jid, load: load.set('jid', jid), minions })) return jid;
+    const known = await this.terms(jid);
+    const joined = new Set([...(known?.minions ?? []), ...minions]);
+    this.recent.set(jid, { minions: joined, openToAll: known?.openToAll ?? false });
+    await this.store.setJobMinions(jid, [...joined]);
+    return jid;
+  }
+
+  async terms(jid: string): Promise<JobTerms | undefined> {
+    const job = this.recent.has(jid) ? undefined : await this.store.job(jid);
+    if (job && !this.recent.has(jid)) {
+      const [oldest] = this.recent.keys();
+      if (oldest !== undefined && this.recent.size >= REMEMBERED_JOBS) this.recent.delete(oldest);
+      this.recent.set(jid, { minions: new Set(job.minions), openToAll: this.matchesOnData(job.load) });
+    }
+    return this.recent.get(jid);
+  }
+
+  /** After pruning, what is remembered may no longer be stored. */
+  forgetRecent(): void {
+    this.recent.clear();
+  }
+
+  private matchesOnData(load: Dict): boolean {
+    try {
+      return targetOf(this.opts, load).needsData;
+    } catch {
+      // A nodegroup may have left the config since the job was published.
+      return false;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { rsaSign, signingDigest } from '@brine/crypto';
+import { UserError } from '@brine/host';
+import { expandCompound, expandNodegroup } from '@brine/match';
+import { BROADCAST_TOPIC, minionTopic, type PublishServer, seal } from '@brine/transport';
+import { Dict, dict, dictAt, pack, str, textAt, truthy, type Value } from '@brine/values';
+import type { Keyring } from '../auth/keyring.ts';
+import type { MinionRecords } from '../minion-records.ts';
+import type { Surroundings } from '../surroundings.ts';
+import type { JobLedger } from './ledger.ts';
+import { type Audience, audienceOf, targetOf } from './targeting.ts';
+
+export interface PublisherParts {
+  readonly keyring: Keyring;
+  readonly records: MinionRecords;
+  readonly ledger: JobLedger;
+  readonly server: PublishServer;
+}
+
+export interface Published extends Audience {
+  /** Undefined when no minion matched, and nothing was sent. */
+  readonly jid: string | undefined;
+}
+
+/** Sends jobs to the fleet. */
+export class Publisher {
+  private readonly scope: Surroundings;
+  private readonly parts: PublisherParts;
+  private serial = 0;
+
+  constructor(scope: Surroundings, parts: PublisherParts) {
+    this.scope = scope;
+    this.parts = parts;
+    if (!signingDigest(scope.opts.get('publish_signing_algorithm'))) {
+      throw new UserError("The option 'publish_signing_algorithm' must be PKCS1v15-SHA1 or PKCS1v15-SHA224");
+    }
+  }
+
+  /** Throws `TargetError` for a bad expression. */
+  audience(publication: Dict): Audience {
+    const { opts } = this.scope;
+    const records = truthy(opts.get('minion_data_cache')) ? this.parts.records : undefined;
+    return audienceOf(publication, targetOf(opts, publication), this.parts.keyring.accepted.ids(), records);
+  }
+
+  /** The job is stored before any minion hears of it. */
+  async publish(publication: Dict, chosenJid?: string): Promise<Published> {
+    const audience = this.audience(publication);
+    const { minions, missing } = audience;
+    if (minions.length === 0) return { ...audience, jid: undefined };
+    const { ledger } = this.parts;
+    const load = this.withoutNodegroups(publication);
+    const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));
+    const summary = new Dict(
+      ['jid', 'tgt_type', 'tgt', 'user', 'fun', 'arg'].map((key) => [key, load.get(key) ?? null]),
+    );
+    this.scope.bus.fire(`salt/job/${jid}/new`, summary.update(dict({ minions, missing })));
+    this.scope.bus.fire(`salt/job/${jid}/publish`, load);
+    this.scope.log.info(`${str(load.get('user') ?? null)} published ${str(load.get('fun') ?? null)} as job ${jid}`);
+    this.send(load, minions);
+    return { ...audience, jid };
+  }
+
+  /** Minions do not know the master's nodegroups. */
+  private withoutNodegroups(publication: Dict): Dict {
+    const [target = null, type] = [publication.get('tgt'), textAt(publication, 'tgt_type')];
+    const nodegroups = dictAt(this.scope.opts, 'nodegroups') ?? new Dict();
+    const retarget = (words: Value): Dict => publication.copy().set('tgt', words).set('tgt_type', 'compound');
+    if (type === 'nodegroup') return retarget(expandNodegroup(str(target), nodegroups));
+    return type === 'compound' && str(target).includes('N@')
+      ? retarget(expandCompound(target, nodegroups))
+      : publication;
+  }
+
+  private send(load: Dict, minions: readonly string[]): void {
+    const { opts } = this.scope;
+    const { keyring, server } = this.parts;
+    const sealed = seal(keyring.shared, load.copy().set('serial', ++this.serial));
+    const payload = dict({ enc: 'aes', load: sealed });
+    if (truthy(opts.get('sign_pub_messages'))) {
+      const algorithm = textAt(opts, 'publish_signing_algorithm') ?? 'PKCS1v15-SHA1';
+      payload.set('sig_algo', algorithm);
+      payload.set('sig', rsaSign(keyring.identity.privateKey, sealed, signingDigest(algorithm) ?? 'sha1'));
+    }
+    const byId = ['glob', 'pcre', 'list'].includes(textAt(load, 'tgt_type') ?? '');
+    const topics = truthy(opts.get('zmq_filtering'))
+      ? byId
+        ? minions.map(minionTopic)
+        : [BROADCAST_TOPIC]
+      : undefined;
+    server.publish(pack(payload), topics && new Set(topics));
+  }
+}

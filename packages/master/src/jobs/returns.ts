@@ -1,0 +1,82 @@
+import { isJid } from '@brine/host';
+import type { Store } from '@brine/store';
+import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
+import type { Surroundings } from '../surroundings.ts';
+import type { JobLedger } from './ledger.ts';
+
+/** Takes in minions' results: checks that the job was theirs, stores them, then announces them. */
+export class Returns {
+  private readonly scope: Surroundings;
+  private readonly ledger: JobLedger;
+  private readonly store: Store;
+
+  constructor(scope: Surroundings, ledger: JobLedger, store: Store) {
+    this.scope = scope;
+    this.ledger = ledger;
+    this.store = store;
+  }
+
+  /** `id` is the sender's authenticated id. False if the return is refused. */
+  async receive(id: string, load: Dict): Promise<boolean> {
+    const { opts, log, bus, counters } = this.scope;
+    const claimed = load.get('jid');
+    const terms = isJid(claimed) ? await this.ledger.terms(claimed) : undefined;
+    const allowed = !terms || terms.openToAll || terms.minions.has(id);
+    if (!load.has('return') || load.has('resource_id') || !allowed) {
+      if (counters.add('returns_refused')) log.warning(`Refused a return from ${id}: it is malformed, or not its job`);
+      return false;
+    }
+    const jid = terms ? (claimed as string) : await this.adopt(id, load);
+    if (truthy(opts.get('job_cache'))) {
+      const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
+      // The minion sends again when it misses our answer.
+      if (!(await this.store.addReturn({ jid, minion: id, result, receivedAt: Date.now() }))) return true;
+    }
+    log.info(`Got return from ${id} for job ${jid}`);
+    bus.fire(`salt/job/${jid}/ret/${id}`, load);
+    this.announceFailedStates(jid, id, load);
+    return true;
+  }
+
+  /** A job of the minion's own, or one that another master published, gets a new jid: no minion picks its own. */
+  private async adopt(id: string, load: Dict): Promise<string> {
+    const claimed = load.get('jid');
+    if (isJid(claimed)) load.set('original_jid', claimed);
+    load.update(dict({ arg: load.get('arg') ?? load.get('fun_args') ?? [], tgt_type: 'glob', tgt: id }));
+    const job = new Dict(JOB_KEYS.flatMap((key) => (load.has(key) ? [[key, load.get(key) as Value]] : [])));
+    const jid = await this.ledger.open(job.set('tgt', id), [id]);
+    load.set('jid', jid);
+    return jid;
+  }
+
+  private announceFailedStates(jid: string, id: string, load: Dict): void {
+    for (const { fun, retcode, states } of failedRuns(load)) {
+      for (const [key, state] of states) {
+        const [, module, name] = /^(\w+)_\|-.*_\|-(\w+)$/s.exec(str(key)) ?? [];
+        if (!module || !(state instanceof Dict) || state.get('result') !== false) continue;
+        const data = state.copy().set('retcode', retcode);
+        this.scope.bus.fire(`${module}.${name}`, data);
+        const more = { jid, id, success: false, return: `Error: ${module}.${name}`, fun, user: load.get('user') };
+        this.scope.bus.fire(`salt/job/${jid}/sub/${id}/error/${fun}`, data.update(dict(more)));
+      }
+    }
+  }
+}
+
+const STORED_KEYS = ['return', 'retcode', 'success', 'out'];
+const JOB_KEYS = ['fun', 'arg', 'tgt', 'tgt_type', 'user', 'metadata', 'original_jid'];
+
+/** Salt announces each failed state of these two functions only. */
+const ANNOUNCED_FUNCTIONS = ['state.highstate', 'state.sls'];
+
+function failedRuns(load: Dict): { fun: string; retcode: Value; states: Dict }[] {
+  const several = listAt(load, 'fun');
+  return (several?.map(str) ?? [textAt(load, 'fun') ?? '']).flatMap((fun, index) => {
+    const part = (key: string): Value | undefined =>
+      several ? (dictAt(load, key)?.get(fun) ?? listAt(load, key)?.[index]) : load.get(key);
+    const [retcode = 0, states] = [part('retcode'), part('return')];
+    return ANNOUNCED_FUNCTIONS.includes(fun) && truthy(retcode) && states instanceof Dict
+      ? [{ fun, retcode, states }]
+      : [];
+  });
+}

@@ -1,0 +1,112 @@
+import { FILE_COMMANDS } from '@brine/fileserver';
+import type { WorkerPool } from '@brine/runtime';
+import { Dict, dict, dictAt, sequenceItems, truthy, type Value } from '@brine/values';
+import type { AcceptedKey } from '../auth/accepted-keys.ts';
+import type { Returns } from '../jobs/returns.ts';
+import type { MinionRecords } from '../minion-records.ts';
+import type { Surroundings } from '../surroundings.ts';
+import { relayMinionEvents } from './minion-events.ts';
+
+/** The minion that sent a request. */
+export interface Sender {
+  readonly id: string;
+  readonly key: AcceptedKey;
+  /** Runs `effect` unless this request is a repeat, which gets the first answer. */
+  once(effect: () => Promise<Value>): Promise<Value>;
+}
+
+/** A command that any signed-in minion may use without saying who it is, or one that acts for its sender. */
+export type MinionCommand =
+  | { readonly anonymous: true; run(load: Dict): Value | Promise<Value> }
+  | { readonly anonymous: false; run(load: Dict, sender: Sender): Value | Promise<Value> };
+
+export interface CommandParts {
+  readonly returns: Returns;
+  readonly records: MinionRecords;
+  /** Apart, so that slow pillar never holds up a file. */
+  readonly filePool: WorkerPool;
+  readonly pillarPool: WorkerPool;
+  revoke(id: string): void;
+}
+
+const PILLAR_TIMEOUT_MS = 180_000;
+
+/** The only names that a minion can call. */
+export function minionCommands(scope: Surroundings, parts: CommandParts): ReadonlyMap<string, MinionCommand> {
+  const { opts } = scope;
+  const files = async (command: string, load: Dict): Promise<Value> =>
+    parts.filePool.run({ name: 'file', argument: [command, load] });
+  const withEffect = (effect: (load: Dict, id: string) => Value | Promise<Value>): MinionCommand => ({
+    anonymous: false,
+    run: (load, sender) => sender.once(async () => effect(load, sender.id)),
+  });
+  const noTops: MinionCommand = { anonymous: true, run: () => new Dict() };
+  return new Map<string, MinionCommand>([
+    ...[...FILE_COMMANDS].map((name): [string, MinionCommand] => [
+      name,
+      { anonymous: true, run: (load) => files(name, load) },
+    ]),
+    ['_master_opts', { anonymous: true, run: async (load) => masterOptions(opts, await files('_file_envs', load)) }],
+    ['_master_tops', noTops],
+    ['_ext_nodes', noTops],
+    ['_pillar', { anonymous: false, run: (load, sender) => servePillar(scope, parts, load, sender) }],
+    ['_return', withEffect(async (load, id) => ((await parts.returns.receive(id, load)) ? null : false))],
+    ['_file_recv', withEffect((load, id) => parts.filePool.run({ name: 'upload', argument: [id, load] }))],
+    [
+      '_minion_event',
+      withEffect((load, id) => {
+        relayMinionEvents(scope, id, load);
+        return null;
+      }),
+    ],
+    [
+      'revoke_auth',
+      withEffect((_, id) => {
+        const allowed = truthy(opts.get('allow_minion_key_revoke'));
+        if (allowed) parts.revoke(id);
+        return allowed;
+      }),
+    ],
+    // Every 3008 minion reports its resources at start, and nearly always has none.
+    ['_register_resources', { anonymous: false, run: (load) => !truthy(load.get('resources')) }],
+  ]);
+}
+
+/** The options that a master imposes on its minions' state runs. */
+const IMPOSED_OPTIONS = `top_file_merging_strategy env_order default_top renderer failhard state_top state_top_saltenv
+  nodegroups state_auto_order state_events state_aggregate jinja_env jinja_sls_env jinja_lstrip_blocks
+  jinja_trim_blocks`.split(/\s+/);
+
+function masterOptions(opts: Dict, environments: Value): Dict {
+  const roots = new Dict((sequenceItems(environments) ?? []).map((saltenv) => [saltenv, []]));
+  return dict({ file_roots: roots }).update(IMPOSED_OPTIONS.map((name) => [name, opts.get(name) ?? null]));
+}
+
+async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict, sender: Sender): Promise<Value> {
+  const { opts, bus } = scope;
+  const { id, key } = sender;
+  const grains = (dictAt(load, 'grains') ?? new Dict()).set('id', id);
+  const pillar = await compilePillar(scope, parts.pillarPool, id, load.set('grains', grains));
+  if (!truthy(opts.get('minion_data_cache'))) return pillar;
+  await sender.once(async () => {
+    // Pillar for one run, or with parts missing, must not decide what `-I` targets.
+    const isTypical = !truthy(load.get('pillar_override')) && !pillar.has('_errors');
+    await parts.records.update(id, key, isTypical ? { grains, pillar } : { grains });
+    if (truthy(opts.get('minion_data_cache_events'))) {
+      bus.fire(`minion/refresh/${id}`, dict({ 'Minion data cache refresh': id }));
+    }
+    return null;
+  });
+  return pillar;
+}
+
+/** A failure is an error in the pillar, which stops a state run; an empty pillar would let it go on. */
+async function compilePillar({ log }: Surroundings, pool: WorkerPool, id: string, load: Dict): Promise<Dict> {
+  if (truthy(load.get('ext'))) return dict({ _errors: ['On-demand ext_pillar is not supported by Brine'] });
+  try {
+    return (await pool.run({ name: 'pillar', argument: [id, load], timeoutMs: PILLAR_TIMEOUT_MS })) as Dict;
+  } catch (error) {
+    log.error(`Cannot compile the pillar of ${id}: ${(error as Error).message}`);
+    return dict({ _errors: ['The master could not compile pillar. Please see master log for details.'] });
+  }
+}

@@ -1,0 +1,61 @@
+import { errorMessage } from '@brine/host';
+import type { Peer, RequestHandler } from '@brine/transport';
+import { Dict, dictAt, MsgpackError, numberAt, pack, unpack, type Value } from '@brine/values';
+import type { SignIn } from '../auth/sign-in.ts';
+import type { Surroundings } from '../surroundings.ts';
+import type { LocalCommands } from './local-commands.ts';
+import type { MinionRequests } from './minion-requests.ts';
+import { nonceOf, Refusal } from './refusal.ts';
+
+export interface Desks {
+  readonly signIn: SignIn;
+  readonly local: LocalCommands;
+  readonly minions: MinionRequests;
+  /** Acts on any key that `salt-key` has just removed. */
+  catchUpWithKeys(): void;
+}
+
+/** A stranger's envelope is decoded before anything is known about it; a local job may list a whole fleet. */
+const MAX_ENVELOPE_ITEMS = { remote: 10_000, local: 1_000_000 };
+/** Before version 2, nothing that the master sent was signed. */
+const OLDEST_VERSION = 2;
+
+/** Reads each request on the request port, and hands it to whoever answers its kind. */
+export function createRouter(scope: Surroundings, desks: Desks): RequestHandler {
+  const minimumVersion = Math.max(OLDEST_VERSION, numberAt(scope.opts, 'minimum_auth_version') ?? 3);
+
+  function route(request: Buffer, peer: Peer): Value | Promise<Value> {
+    const envelope = unpack(request, { maxItems: MAX_ENVELOPE_ITEMS[peer.isLocal ? 'local' : 'remote'] });
+    if (!(envelope instanceof Dict)) throw new Refusal('it is not a dictionary');
+    const version = envelope.get('version');
+    if (typeof version !== 'number' || version < minimumVersion) {
+      throw new Refusal(`its protocol version is missing or below minimum_auth_version (${minimumVersion})`);
+    }
+    if (envelope.get('enc') === 'aes') return desks.minions.answer(envelope, Math.min(version, 3));
+    const load = dictAt(envelope, 'load');
+    if (envelope.get('enc') !== 'clear' || !load) throw new Refusal('it has no load');
+    desks.catchUpWithKeys();
+    if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope.get('client') !== 'brine');
+    if (version < 3) desks.minions.refuseDowngrade(load.get('id'));
+    return desks.signIn.answer(load, nonceOf(load));
+  }
+
+  function refuse(error: unknown, peer: Peer): string {
+    const { log, counters } = scope;
+    if (!(error instanceof Refusal || error instanceof MsgpackError)) {
+      if (counters.add('requests_failed')) log.error(`A request from ${peer.address} failed: ${errorMessage(error)}`);
+      return 'Some exception handling minion payload';
+    }
+    const loud = !(error instanceof Refusal && error.isRoutine) && counters.add('requests_refused');
+    log.log(loud ? 'warning' : 'debug', `Refused a request from ${peer.address}: ${error.message}`);
+    return 'bad load';
+  }
+
+  return async (request, peer) => {
+    try {
+      return pack(await route(request, peer));
+    } catch (error) {
+      return pack(refuse(error, peer));
+    }
+  };
+}

@@ -1,0 +1,11 @@
+import type { EventBus } from '@brine/events';
+import type { Counters, Logger } from '@brine/host';
+import type { Dict } from '@brine/values';
+
+/** What every part of the master works with. */
+export interface Surroundings {
+  readonly opts: Dict;
+  readonly log: Logger;
+  readonly counters: Counters;
+  readonly bus: Pick<EventBus, 'fire'>;
+}

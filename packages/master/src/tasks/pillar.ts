@@ -1,0 +1,17 @@
+import { compileOwnPillar, type Tasks } from '@brine/runtime';
+import { type Dict, deepCopy, dictAt, textAt } from '@brine/values';
+
+/** What the master's pillar workers do. */
+export const pillarTasks: Tasks = {
+  pillar(argument, { setup, log }) {
+    const [id, load] = argument as [string, Dict];
+    // A template can change `opts`, and must not reach the next minion's compilation.
+    const opts = deepCopy(setup as Dict).set('id', id);
+    const request = {
+      saltenv: textAt(load, 'saltenv'),
+      pillarenv: textAt(load, 'pillarenv'),
+      override: dictAt(load, 'pillar_override'),
+    };
+    return compileOwnPillar({ opts, grains: load.get('grains') as Dict }, request, log);
+  },
+};

@@ -1,0 +1,2 @@
+export { runners } from './catalog.ts';
+export type * from './context.ts';

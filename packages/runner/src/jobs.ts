@@ -1,0 +1,87 @@
+import { param } from '@brine/plugin';
+import { Dict, dict, dictAt, sequenceItems, str, textAt, textsAt, truthy } from '@brine/values';
+import { defineRunner, type RunnerContext } from './context.ts';
+import { jobFilter, searchParams } from './job-search.ts';
+import { jidTime, summarize } from './job-summary.ts';
+
+const ext_source = param.unsupported(null, 'there are no external job caches');
+const display_progress = param.unsupported(false, 'progress events are not sent');
+
+function details(context: RunnerContext, jid: string): Dict {
+  const job = context.history.find(jid);
+  if (!job) {
+    context.flagProblem();
+    const missing = 'Cannot contact returner or no job with this jid';
+    return dict({ Error: missing, StartTime: jidTime(jid), Result: {} });
+  }
+  const endedAt = truthy(context.opts.get('job_cache_store_endtime')) ? job.endedAt : undefined;
+  const EndTime = endedAt && jidTime(`${new Date(endedAt).toISOString().replace(/\D/g, '')}000`);
+  return summarize(jid, job.load, job.minions).update(dict({ Result: job.returns, EndTime }));
+}
+
+const listJob = defineRunner({
+  name: 'jobs.list_job',
+  doc: "Shows one job: what was published, to whom, and each minion's result.",
+  params: { jid: param.text(), ext_source, display_progress },
+  run: (context, { jid }) => dict({ jid }).update(details(context, jid)),
+});
+
+const printJob = defineRunner({
+  name: 'jobs.print_job',
+  doc: 'As `jobs.list_job`, under the jid.',
+  params: { jid: param.text(), ext_source },
+  run: (context, { jid }) => new Dict([[jid, details(context, jid)]]),
+});
+
+const lookupJid = defineRunner({
+  name: 'jobs.lookup_jid',
+  doc: 'Shows what minions returned for a job. With `missing`, those that have not returned are listed too.',
+  params: { jid: param.text(), ext_source, returned: param.flag(true), missing: param.flag(false), display_progress },
+  run(context, { jid, returned, missing }) {
+    const job = details(context, jid);
+    const results = [...(dictAt(job, 'Result') ?? [])] as [string, Dict][];
+    const data = new Dict(returned ? results.map(([id, result]) => [id, result.get('return') ?? null]) : []);
+    const silent = textsAt(job, 'Minions').filter((id) => !dictAt(job, 'Result')?.has(id));
+    if (missing) data.update(silent.map((id) => [id, 'Minion did not return']));
+    const outputter = results[0] && textAt(results[0][1], 'out');
+    return outputter ? { outputter, data } : data;
+  },
+});
+
+const listJobs = defineRunner({
+  name: 'jobs.list_jobs',
+  doc: 'Lists the stored jobs. Functions and targets are searched by glob; times are in UTC.',
+  params: { ext_source, outputter: param.text(null), ...searchParams, display_progress },
+  run({ history }, args) {
+    const meetsCriteria = jobFilter(args);
+    const all = [...history.list()].map(([jid, load]): [string, Dict] => [str(jid), summarize(str(jid), load as Dict)]);
+    const data = new Dict(all.filter(([jid, job]) => meetsCriteria(jid, job)));
+    return args.outputter ? { outputter: args.outputter, data } : data;
+  },
+});
+
+const active = defineRunner({
+  name: 'jobs.active',
+  doc: 'Asks every minion what it is running, and lists those jobs with the minions that have already returned.',
+  params: { display_progress },
+  run({ publisher, history }) {
+    const ask = { tgt: '*', tgtType: 'glob', fun: 'saltutil.running', timeout: null, gatherJobTimeout: null };
+    const jobs = new Map<string, { job: Dict; Running: Dict[] }>();
+    for (const [minion, running] of publisher.run(ask).returns) {
+      for (const job of (sequenceItems(running) ?? []).filter((entry) => entry instanceof Dict)) {
+        const jid = str(job.get('jid') ?? '');
+        const entry = jobs.get(jid) ?? { job, Running: [] };
+        entry.Running.push(new Dict([[minion, job.get('pid') ?? null]]));
+        jobs.set(jid, entry);
+      }
+    }
+    return new Dict(
+      [...jobs].map(([jid, { job, Running }]) => {
+        const Returned = history.find(jid)?.returns.keys() ?? [];
+        return [jid, summarize(jid, job).update(dict({ Running, Returned }))];
+      }),
+    );
+  },
+});
+
+export const jobRunners = [listJob, printJob, lookupJid, listJobs, active];
