@@ -1,0 +1,4 @@
+import { runnerTasks } from '@brine/master';
+import { serveTasks } from '@brine/runtime';
+
+void serveTasks(runnerTasks);

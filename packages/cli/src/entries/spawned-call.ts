@@ -1,0 +1,3 @@
+import { serveSpawnedCall } from '@brine/minion';
+
+void serveSpawnedCall();

@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { cleanKey, fingerprint, type KeyObject, parsePublicKey } from '@brine/crypto';
+import { readTextIfExists, UserError, writeFileAtomic } from '@brine/host';
+import { type Dict, textAt, truthy } from '@brine/values';
+import { WrongMasterError } from './errors.ts';
+
+export interface MasterKey {
+  readonly pem: string;
+  readonly key: KeyObject;
+}
+
+/** The master's public key, which a minion pins when it is first accepted. */
+export class MasterKeyFile {
+  readonly path: string;
+  private readonly opts: Dict;
+
+  constructor(opts: Dict) {
+    this.opts = opts;
+    this.path = join(textAt(opts, 'pki_dir') ?? '', 'minion_master.pub');
+  }
+
+  /** Read each time, so that an operator who removes the file need not restart the minion. */
+  pinned(): MasterKey | undefined {
+    const pem = truthy(this.opts.get('open_mode')) ? undefined : readTextIfExists(this.path);
+    if (pem === undefined) return undefined;
+    const key = parsePublicKey(pem);
+    if (!key) throw new UserError(`${this.path} is not an RSA public key. Remove it to trust the master afresh.`);
+    return { pem: cleanKey(pem), key };
+  }
+
+  pin({ pem }: MasterKey): void {
+    writeFileAtomic(this.path, pem, { mode: 0o644 });
+  }
+
+  get hasFingerprint(): boolean {
+    return truthy(this.opts.get('master_finger'));
+  }
+
+  checkFingerprint({ pem }: MasterKey): void {
+    const expected = textAt(this.opts, 'master_finger');
+    const actual = fingerprint(pem, textAt(this.opts, 'hash_type'));
+    if (expected && expected.toLowerCase() !== actual) {
+      throw new WrongMasterError(`The master's key has the fingerprint ${actual}, but master_finger is ${expected}`);
+    }
+  }
+}

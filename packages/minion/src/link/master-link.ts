@@ -1,0 +1,143 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Cipher, encryptionDigest, generateNonce, rsaDecrypt, rsaVerify, signingDigest, x931Sign } from '@brine/crypto';
+import { UserError } from '@brine/host';
+import { loadIdentity } from '@brine/store';
+import {
+  bytesAt,
+  describeEndpoint,
+  type Endpoint,
+  endpoint,
+  RequestClient,
+  seal,
+  UnreachableError,
+  unseal,
+} from '@brine/transport';
+import { Dict, dict, equals, MsgpackError, numberAt, pack, textAt, unpack, type Value } from '@brine/values';
+import { BadAnswerError } from './errors.ts';
+import { algorithmNames, type Credentials, type Self, signIn } from './sign-in.ts';
+
+export interface RequestOptions {
+  /** The same nonce on each attempt lets the master recognise a repeat. */
+  readonly nonce?: string;
+  readonly tries?: number;
+}
+
+const RETRY_PAUSE_MS = 1000;
+
+/** A minion's authenticated channel to its master. It signs in whenever the master no longer knows its session. */
+export class MasterLink {
+  readonly endpoint: Endpoint;
+  private readonly self: Self;
+  private readonly grains: () => Dict;
+  private readonly client: RequestClient;
+  private readonly token: Buffer;
+  private current: Credentials | undefined;
+  private signingIn: Promise<Credentials> | undefined;
+
+  constructor(opts: Dict, grains: () => Dict) {
+    this.self = describeSelf(opts);
+    this.grains = grains;
+    this.endpoint = masterEndpoint(opts);
+    this.client = new RequestClient(this.endpoint);
+    this.token = x931Sign(this.self.identity.privateKey, Buffer.from('salt'));
+  }
+
+  /** From the latest sign-in, unless the master has refused them since. */
+  get credentials(): Credentials | undefined {
+    return this.current;
+  }
+
+  /** Callers that overlap share one exchange. */
+  signIn(): Promise<Credentials> {
+    const { opts } = this.self;
+    // Salt's limit for one try is short for a busy master, and it makes several.
+    const timeoutMs = (numberAt(opts, 'auth_timeout') ?? 5) * (numberAt(opts, 'auth_tries') ?? 1) * 1000;
+    this.signingIn ??= signIn(this.self, this.grains(), describeEndpoint(this.endpoint), (envelope) =>
+      this.exchange(envelope, timeoutMs),
+    )
+      .then((credentials) => {
+        this.current = credentials;
+        return credentials;
+      })
+      .finally(() => {
+        this.signingIn = undefined;
+      });
+    return this.signingIn;
+  }
+
+  async request(command: string, load = new Dict(), options: RequestOptions = {}): Promise<Value> {
+    const { nonce = generateNonce(), tries = numberAt(this.self.opts, 'request_channel_tries') ?? 3 } = options;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.send(command, load, nonce);
+      } catch (error) {
+        if (!(error instanceof UnreachableError) || attempt >= tries) throw error;
+        await delay(RETRY_PAUSE_MS * attempt);
+      }
+    }
+  }
+
+  close(): void {
+    this.client.close();
+  }
+
+  private async send(command: string, load: Dict, nonce: string): Promise<Value> {
+    const { id, opts } = this.self;
+    const timeoutMs = (numberAt(opts, 'request_channel_timeout') ?? 60) * 1000;
+    for (let attempt = 0; attempt < 2; attempt++) {
+      const credentials = this.current ?? (await this.signIn());
+      const stamp = dict({ nonce, ts: Math.floor(Date.now() / 1000), tok: this.token });
+      const inner = dict({ cmd: command, id })
+        .update(load)
+        .update(dict({ cmd: command, id }))
+        .update(stamp);
+      const { session, version } = credentials;
+      const envelope = dict({ enc: 'aes', load: seal(session, inner), version, id, ...algorithmNames(opts) });
+      const reply = await this.exchange(envelope, timeoutMs);
+      const answer = command === '_pillar' ? this.openPillar(reply, credentials, nonce) : unseal(session, reply, nonce);
+      if (answer !== undefined) return answer;
+      if (this.current === credentials) this.current = undefined;
+    }
+    throw new BadAnswerError(`The master at ${describeEndpoint(this.endpoint)} refused ${command}. See its log.`);
+  }
+
+  private async exchange(envelope: Dict, timeoutMs: number): Promise<Value> {
+    const reply = await this.client.request(pack(envelope), timeoutMs);
+    try {
+      return unpack(reply);
+    } catch (error) {
+      if (!(error instanceof MsgpackError)) throw error;
+      throw new BadAnswerError(`The answer from ${describeEndpoint(this.endpoint)} is unreadable: ${error.message}`);
+    }
+  }
+
+  /** Undefined unless the master signed this pillar, for this key and this request. */
+  private openPillar(reply: Value, { masterKey }: Credentials, nonce: string): Value | undefined {
+    const { identity, encryption, signing } = this.self;
+    if (!(reply instanceof Dict)) return undefined;
+    const wrapped = bytesAt(reply, 'key');
+    const keyText = wrapped && rsaDecrypt(identity.privateKey, wrapped, encryption);
+    const signed = keyText && unseal(new Cipher(keyText.toString()), reply.get('pillar'));
+    const [data, signature] = signed instanceof Dict ? [bytesAt(signed, 'data'), bytesAt(signed, 'sig')] : [];
+    const content = data && signature && rsaVerify(masterKey, data, signature, signing) ? unpack(data) : undefined;
+    if (!(content instanceof Dict) || content.get('nonce') !== nonce) return undefined;
+    return equals(content.get('key') ?? null, reply.get('key') ?? null) ? content.get('pillar') : undefined;
+  }
+}
+
+function describeSelf(opts: Dict): Self {
+  const encryption = encryptionDigest(opts.get('encryption_algorithm'));
+  const signing = signingDigest(opts.get('signing_algorithm'));
+  if (!encryption) throw new UserError("The option 'encryption_algorithm' must be OAEP-SHA1 or OAEP-SHA224");
+  if (!signing) throw new UserError("The option 'signing_algorithm' must be PKCS1v15-SHA1 or PKCS1v15-SHA224");
+  const identity = loadIdentity(textAt(opts, 'pki_dir') ?? '', 'minion', numberAt(opts, 'keysize') ?? 2048);
+  return { id: textAt(opts, 'id') ?? '', opts, identity, encryption, signing };
+}
+
+/** `master` may carry its own port, as `host:4506` or `[::1]:4506`. */
+function masterEndpoint(opts: Dict): Endpoint {
+  const [master] = [opts.get('master')].flat();
+  const text = String(master);
+  const [, host = text, port] = /^(\[.*\]|[^:]*):(\d+)$/.exec(text) ?? [];
+  return endpoint(opts, host, Number(port ?? opts.get('master_port')));
+}

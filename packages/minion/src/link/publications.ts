@@ -1,0 +1,73 @@
+import { rsaVerify, signingDigest } from '@brine/crypto';
+import type { Counters, Logger } from '@brine/host';
+import { bytesAt, unseal } from '@brine/transport';
+import { Dict, MsgpackError, numberAt, truthy, unpack, type Value } from '@brine/values';
+import type { MasterLink } from './master-link.ts';
+import type { Credentials } from './sign-in.ts';
+
+/** Turns what arrives on the publish port into jobs that the master really sent, each once. */
+export class PublicationReader {
+  private readonly opts: Dict;
+  private readonly log: Logger;
+  private readonly counters: Counters;
+  private readonly link: MasterLink;
+  /** Serials count up under each shared key, and start again with the next. */
+  private latest = { keyText: '', serial: 0 };
+
+  constructor(opts: Dict, log: Logger, counters: Counters, link: MasterLink) {
+    this.opts = opts;
+    this.log = log;
+    this.counters = counters;
+    this.link = link;
+  }
+
+  /** Undefined for a publication that is discarded. Rejects if a sign-in was needed, and failed. */
+  async open(payload: Buffer): Promise<Dict | undefined> {
+    const envelope = readEnvelope(payload);
+    const sealed = envelope && bytesAt(envelope, 'load');
+    if (!envelope || !sealed) return this.discard('it is malformed');
+    let credentials = this.link.credentials ?? (await this.link.signIn());
+    // Checked first, so that a forgery cannot even make the fleet sign in again.
+    const fault = this.signatureFault(envelope, sealed, credentials);
+    if (fault) return this.discard(fault);
+    let load: Value | undefined = unseal(credentials.shared, sealed);
+    if (load === undefined) {
+      credentials = await this.link.signIn();
+      load = unseal(credentials.shared, sealed);
+    }
+    if (!(load instanceof Dict)) return this.discard('it is encrypted with a key that the master has replaced');
+    return this.isNew(load, credentials.shared.keyText) ? load : this.discard('it is a repeat');
+  }
+
+  private signatureFault(envelope: Dict, sealed: Uint8Array, { masterKey }: Credentials): string | undefined {
+    if (!truthy(this.opts.get('sign_pub_messages'))) return undefined;
+    const [signature, digest] = [bytesAt(envelope, 'sig'), signingDigest(envelope.get('sig_algo'))];
+    if (!signature) return 'it is not signed. Set sign_pub_messages alike on the master and here';
+    return digest && rsaVerify(masterKey, sealed, signature, digest) ? undefined : "its signature is not the master's";
+  }
+
+  private isNew(load: Dict, keyText: string): boolean {
+    const serial = numberAt(load, 'serial');
+    load.delete('serial');
+    // A cluster of Salt masters sends none.
+    if (serial === undefined) return true;
+    if (keyText === this.latest.keyText && serial <= this.latest.serial) return false;
+    this.latest = { keyText, serial };
+    return true;
+  }
+
+  private discard(reason: string): undefined {
+    if (this.counters.add(`publications_discarded: ${reason}`)) this.log.warning(`Discarded a publication: ${reason}`);
+    return undefined;
+  }
+}
+
+function readEnvelope(payload: Buffer): Dict | undefined {
+  try {
+    const envelope = unpack(payload, { maxItems: 100 });
+    return envelope instanceof Dict && envelope.get('enc') === 'aes' ? envelope : undefined;
+  } catch (error) {
+    if (error instanceof MsgpackError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import {
+  compileOwnPillar,
+  type Daemon,
+  type MinionData,
+  openJob,
+  publishedJob,
+  resultToValue,
+  runCall,
+  runPublication,
+  type Supervisor,
+  type Tasks,
+  whileListed,
+} from '@brine/runtime';
+import { Dict, type Value } from '@brine/values';
+import { readCall } from './call-request.ts';
+
+interface Opened {
+  readonly data: MinionData;
+  readonly details: Dict;
+  readonly supervisor: Supervisor;
+}
+
+/** Each task decodes its own copy of the minion's data, so what a template changes ends with the job. */
+function open(argument: Value, daemon: Daemon): Opened {
+  const part = (name: string): Dict => (argument as Dict).get(name) as Dict;
+  const request = (command: string, load = new Dict()): Value => daemon.call('request', [command, load]);
+  return {
+    data: { opts: part('opts'), grains: part('grains'), pillar: part('pillar') },
+    details: part('details'),
+    supervisor: {
+      master: (argument as Dict).get('hasMaster') ? { request } : undefined,
+      adoptPillar: (pillar) => void daemon.call('adoptPillar', pillar),
+      refreshGrains: () => daemon.call('refreshGrains') as Dict,
+    },
+  };
+}
+
+/** What a minion's workers do. */
+export const jobTasks: Tasks = {
+  publication(argument, daemon) {
+    const { data, details, supervisor } = open(argument, daemon);
+    const job = publishedJob(details);
+    return whileListed(data.opts, job, daemon.log, () => runPublication(openJob(data, job, daemon.log, supervisor)));
+  },
+  call(argument, daemon) {
+    const { data, details, supervisor } = open(argument, daemon);
+    return resultToValue(runCall({ ...readCall(details), data, log: daemon.log }, supervisor));
+  },
+  pillar: (argument, daemon) => compileOwnPillar(open(argument, daemon).data, {}, daemon.log),
+};

@@ -1,0 +1,70 @@
+import { collectGrains, resolveNetworkGrains } from '@brine/grains';
+import type { Counters, Logger } from '@brine/host';
+import { type MinionData, pillarLoad, type Task, usesLocalFiles, WorkerPool } from '@brine/runtime';
+import { Dict, dict, numberAt, textsAt, type Value } from '@brine/values';
+import type { MasterLink } from './link/master-link.ts';
+
+const DEFAULT_MAX_JOBS = 64;
+const MAX_QUEUED_JOBS = 1000;
+
+/** A minion's grains and pillar, and the workers that run its jobs with a copy of them. */
+export class Workshop {
+  readonly data: MinionData;
+  readonly pool: WorkerPool;
+  private readonly log: Logger;
+  private link: MasterLink | undefined;
+  private networkGrains = new Dict();
+
+  constructor(opts: Dict, log: Logger, counters: Counters, known?: Pick<MinionData, 'grains' | 'pillar'>) {
+    this.log = log;
+    this.data = { opts, grains: known?.grains ?? collectGrains(opts, log), pillar: known?.pillar ?? new Dict() };
+    const limit = numberAt(opts, 'process_count_max') ?? -1;
+    this.pool = new WorkerPool({
+      name: 'job',
+      program: 'job-worker',
+      maxWorkers: limit > 0 ? limit : DEFAULT_MAX_JOBS,
+      maxQueued: MAX_QUEUED_JOBS,
+      idleMs: (numberAt(opts, 'worker_idle_timeout') ?? 20) * 1000,
+      log,
+      counters,
+    });
+  }
+
+  useMaster(link: MasterLink): void {
+    this.link = link;
+  }
+
+  /** Runs one of `jobTasks` in a worker. */
+  run(name: string, details: Value): Promise<Value> {
+    const { link } = this;
+    const services: Task['services'] = {
+      request: (argument) => (link as MasterLink).request(...(argument as [string, Dict])),
+      adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
+      refreshGrains: () => this.refreshGrains(),
+    };
+    return this.pool.run({ name, argument: dict({ ...this.data, hasMaster: link !== undefined, details }), services });
+  }
+
+  async refreshPillar(): Promise<void> {
+    const link = usesLocalFiles(this.data.opts) ? undefined : this.link;
+    const pillar = await (link ? link.request('_pillar', pillarLoad(this.data)) : this.run('pillar', null));
+    this.adoptPillar(pillar instanceof Dict ? pillar : dict({ _errors: ['The master sent no pillar. See its log.'] }));
+  }
+
+  refreshGrains(): Dict {
+    this.data.grains = collectGrains(this.data.opts, this.log).update(this.networkGrains);
+    return this.data.grains;
+  }
+
+  /** Adds the grains that need DNS. */
+  async resolveNames(): Promise<void> {
+    this.networkGrains = await resolveNetworkGrains(this.data.opts, this.data.grains);
+    this.data.grains = this.data.grains.copy().update(this.networkGrains);
+  }
+
+  private adoptPillar(pillar: Dict): null {
+    for (const error of textsAt(pillar, '_errors')) this.log.error(`Pillar: ${error.split('\n')[0]}`);
+    this.data.pillar = pillar;
+    return null;
+  }
+}
