@@ -1,6 +1,15 @@
-export { LIMITS } from './limits.ts';
+export { Dialect } from './dialect.ts';
+export { Environment } from './environment.ts';
+export { checkListLength, checkTextLength, LIMITS } from './limits.ts';
+export { getAttribute, getItem } from './methods/access.ts';
 export { Callable, define, defineWithContext, type Invoke, type Parameter } from './python/callable.ts';
+export { buildDict, contains, isIterable, iterate, lengthOf, sortValues, toList } from './python/collections.ts';
+export { asIndex, asText, toFloat, toInt } from './python/convert.ts';
 export { Markup, textOf } from './python/markup.ts';
-export { type Protocol, PyIterator, TemplateObject } from './python/object.ts';
+export { callValue, type Protocol, PyIterator, TemplateObject } from './python/object.ts';
+export { arithmetic } from './python/operators.ts';
+export { toPlain } from './python/plain.ts';
 export { Undefined } from './python/undefined.ts';
+export { TemplateModule } from './runtime/template.ts';
+export { readSyntax } from './syntax/options.ts';
 export type * from './types.ts';

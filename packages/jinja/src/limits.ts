@@ -12,6 +12,8 @@ export const LIMITS = {
   textLength: 128 * 1024 * 1024,
   listItems: 10_000_000,
   integerBits: 65_536,
+  cachedTemplates: 2000,
+  cachedCharacters: 8 * 1024 * 1024,
 } as const;
 
 export function limitError(what: string, limit: number): PyError {

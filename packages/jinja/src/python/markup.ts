@@ -24,9 +24,7 @@ export class Markup extends TemplateObject {
     return this.text !== '';
   }
   override equals(other: Value): boolean {
-    return other instanceof TemplateObject && !(other instanceof Markup)
-      ? other.equals(this.text)
-      : textOf(other) === this.text;
+    return textOf(other) === this.text || super.equals(other);
   }
   override compare(other: Value): number | undefined {
     const text = textOf(other);
@@ -61,7 +59,11 @@ const ENTITIES: Readonly<Record<string, string>> = {
   "'": '&#39;',
 };
 
+export function isHtml(value: Value): boolean {
+  return value instanceof TemplateObject && value.isHtml;
+}
+
 export function escapeHtml(value: Value): string {
-  if (value instanceof TemplateObject && value.isHtml) return value.str();
+  if (isHtml(value)) return str(value);
   return str(value).replace(/[&<>"']/g, (char) => ENTITIES[char] as string);
 }

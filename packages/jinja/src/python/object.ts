@@ -1,4 +1,4 @@
-import { type Dict, PyError, PyObject, type Value } from '@brine/values';
+import { type Dict, PyError, PyObject, typeName, type Value } from '@brine/values';
 import type { CallContext } from '../types.ts';
 
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '//' | '%' | '**';
@@ -33,6 +33,12 @@ export abstract class TemplateObject extends PyObject {
   repr(): string {
     return `<${this.typeName} object>`;
   }
+
+  override equals(other: Value): boolean {
+    // A strict undefined value objects to this, on whichever side it stands.
+    if (other instanceof TemplateObject) other.plain();
+    return this === other;
+  }
 }
 
 export function protocolOf(value: Value): Protocol | undefined {
@@ -62,4 +68,10 @@ export class PyIterator extends TemplateObject implements Protocol {
   iterate(): Iterable<Value> {
     return { [Symbol.iterator]: () => ({ next: () => this.source.next() }) };
   }
+}
+
+export function callValue(callee: Value, args: readonly Value[], kwargs: Dict, context: CallContext): Value {
+  const object = protocolOf(callee);
+  if (!object?.call) throw typeError(`'${typeName(callee)}' object is not callable`);
+  return object.call(args, kwargs, context);
 }
