@@ -31,7 +31,7 @@ export function execute(context: Context, given: CommandArgs, leftover?: string)
 
   const { pid, status, timedOut, ...output } = runToEnd(launch);
   if (timedOut) {
-    return { pid, retcode: 1, stdout: `${launch.shown} : Timed out after ${str(args.timeout)} seconds`, stderr: '' };
+    return { stdout: `${launch.shown} : Timed out after ${str(args.timeout)} seconds`, stderr: '', retcode: 1, pid };
   }
   const [stdout, stderr] = [decode(output.stdout), decode(output.stderr)];
   const excused =

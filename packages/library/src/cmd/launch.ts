@@ -106,10 +106,10 @@ function innerCommand(launch: Launch, preamble: string): { argv: string[]; env: 
   const script = [
     preamble,
     launch.umask === undefined ? '' : `umask ${launch.umask.toString(8).padStart(3, '0')}`,
-    references(false) && `set -- /usr/bin/env -- ${references(false)} "$@"`,
+    // `env` also knows where to look for a program when there is no PATH.
+    references(false) || !launch.env.has('PATH') ? `set -- /usr/bin/env -- ${references(false)} "$@"` : '',
     'unset PATH PWD OLDPWD SHLVL',
     references(true) && `export ${references(true)}`,
-    launch.env.has('PATH') ? '' : 'PATH=/bin:/usr/bin',
     `unset _ ${carriers.map(({ carrier }) => carrier).join(' ')}`,
     'exec "$@"',
   ].join('\n');
