@@ -21,6 +21,7 @@ export function statefulOutcome(command: CommandResult): Outcome {
   if (/^(?:false|no|0)$/i.test(changed)) return { result, comment };
   if (!/^(?:true|yes|1)$/i.test(changed)) return failed(`Failed parsing boolean value: ${changed}`, command);
   for (const [key, value] of dict(command)) if (!report.has(key)) report.set(key, value);
+  // As in Salt, output of a single line is kept, less its last character.
   report.set('stdout', json ? '' : command.stdout.slice(0, lastBreak));
   return { result, comment, changes: report };
 }
