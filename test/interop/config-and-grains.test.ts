@@ -36,7 +36,7 @@ test.each([
   const configDir = folderWith({
     [role]: `root_dir: $DIR\nlog_dir: logs\npki_dir: $DIR/pki\nown: {main: 1}\ninclude: [more/*]\n${extra}`,
     [`${role}.d/a.conf`]: 'own: {a: [1]}\nfile_roots: {base: [/a]}\nlate: first\nenvironment: dev',
-    [`${role}.d/b.conf`]: 'own: {a: [2], b: 1}\nfile_roots: {base: [/b], 1: [/c]}\nhash_type: SHA512',
+    [`${role}.d/b.conf`]: 'own: {a: [2], b: 1}\nfile_roots: {base: [/b], dev: [/c]}\nhash_type: SHA512',
     [`${role}.d/.hidden.conf`]: 'hidden: 1',
     'more/one': 'late: second\nnested: outer\ninclude: ../last',
     last: 'nested: inner',

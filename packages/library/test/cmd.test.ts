@@ -23,8 +23,8 @@ test('a command that is the job itself goes through a shell', () => {
 test('the lists of allowed and forbidden commands hold for jobs', () => {
   const { run } = openMinion("cmd_whitelist_glob: ['echo *']\ncmd_blacklist_glob: ['* no']");
   expect(run('cmd.run', ['echo yes']).value).toBe('yes');
-  expect(run('cmd.run', ['echo no']).value).toContain('The shell command "echo no" is not permitted');
-  expect(run('cmd.exec_code', ['sh', 'pwd']).value).toContain('is not permitted');
+  expect(run('cmd.run', ['echo no']).error.message).toContain('The shell command "echo no" is not permitted');
+  expect(run('cmd.exec_code', ['sh', 'pwd']).error.message).toContain('is not permitted');
 });
 
 test('a timeout ends children, orphans and those in a session of their own', async () => {
