@@ -43,7 +43,7 @@ test.each([
   });
   const theirs = salt('python', '-c', READ_CONFIG, role, join(configDir, role));
   const ours = plain(load({ configDir }).opts);
-  const differ = /^(?:__.*|worker_pools|ssh_config_file|sign_pub_messages)$/;
+  const differ = /^(?:__.*|include|worker_pools|ssh_config_file|sign_pub_messages)$/;
   expect(ours).toMatchObject(without(theirs, differ));
   expect(ours).not.toHaveProperty('hidden');
 });

@@ -36,15 +36,15 @@ function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionK
   if (value === undefined && name === 'master' && Array.isArray(given)) {
     return fail('lists several masters, which Brine does not support');
   }
-  if (value === undefined) return fail(`must be ${KINDS[kind].expected}, not ${describe(given)}`);
+  if (value === undefined) return fail(`must be ${KINDS[kind].expected}, not ${describe(given, name)}`);
   const choices = CHOICES[name];
   for (const item of Array.isArray(value) ? value : [value]) {
     if (choices === undefined || words(choices).includes(str(item))) continue;
-    fail(`cannot be ${describe(item)}: Brine supports ${words(choices).join(', ')}`);
+    fail(`cannot be ${describe(item, name)}: Brine supports ${words(choices).join(', ')}`);
   }
   if (name === 'log_granular_levels' && value instanceof Dict) {
     for (const [logger, level] of value) {
-      value.set(logger, toLevel(level) ?? fail(`must give ${KINDS.level.expected}, not ${describe(level)}`));
+      value.set(logger, toLevel(level) ?? fail(`must give ${KINDS.level.expected}, not ${describe(level, name)}`));
     }
   }
   return value;
@@ -58,8 +58,9 @@ function simplify(name: string, value: Value): Value {
   return value;
 }
 
-function describe(value: Value): string {
-  return Array.isArray(value) || value instanceof Dict ? `this ${typeName(value)}` : repr(value).slice(0, 80);
+function describe(value: Value, option: string): string {
+  const withheld = Array.isArray(value) || value instanceof Dict || /pass/.test(option);
+  return withheld ? `this ${typeName(value)}` : repr(value).slice(0, 80);
 }
 
 function differsFromDefault(name: string, value: Value, fallback: Value | undefined): boolean {

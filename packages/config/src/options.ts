@@ -6,11 +6,15 @@ export type Role = 'master' | 'minion';
 export type OptionKind = keyof typeof IMPLEMENTED;
 export type Support = OptionKind | 'refused' | 'ignored';
 
-/** Options that Salt does not have. */
-const OWN_DEFAULTS: Fields = { strict_exit: false, fileserver_symlink_targets: [] };
+/** Options that Salt does not have, and the one default that is stricter than Salt's. */
+const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
+  both: { strict_exit: false, fileserver_symlink_targets: [], worker_idle_timeout: 20 },
+  master: { event_length_prefix: false, remote_root_key: false, max_pending_keys: 10_000 },
+  minion: { minimum_auth_version: 3, sign_pub_messages: true },
+};
 
 export function defaultOptions(role: Role): Dict {
-  return dict({ ...recorded.both, ...recorded[role], ...OWN_DEFAULTS });
+  return dict({ ...recorded.both, ...recorded[role], ...OWN_DEFAULTS.both, ...OWN_DEFAULTS[role] });
 }
 
 export function words(text: string): string[] {
@@ -36,5 +40,5 @@ export function supportTable(role: Role): ReadonlyMap<string, Support> {
 }
 
 export function saltOptionNames(role: Role): string[] {
-  return [...Object.keys(recorded.both), ...Object.keys(recorded[role]), ...recorded.withoutDefault];
+  return [...Object.keys(recorded.both), ...Object.keys(recorded[role]), ...recorded.withoutDefault, 'color_theme'];
 }

@@ -52,7 +52,8 @@ function planRun(context: StateContext, args: Args<typeof RUN_PARAMS>): Outcome 
 
 function planScript(context: StateContext, args: Args<typeof SCRIPT_STATE_PARAMS>): Outcome | Plan {
   const options = commandOptions(context, args);
-  return planCommand(context, args, { comment: `Command '${args.name}' would have been executed` }, (name) => {
+  const dryRun = { comment: `Command '${args.name}' would have been executed`, renamed: true };
+  return planCommand(context, args, dryRun, (name) => {
     const [, first = name, rest = null] = /^(\S+) (.+)/s.exec(name) ?? [];
     const source = args.source ?? first;
     const result = executeScript(context, {
@@ -74,6 +75,11 @@ function commandOptions<A extends Args<typeof SHARED>>(context: StateContext, ar
   return { ...args, env, shell, umask: null, python_shell: true };
 }
 
+interface DryRun extends Omit<Plan, 'apply'> {
+  /** Whether the result takes the name of the command that `test_name` gives. */
+  readonly renamed?: boolean;
+}
+
 interface Ran {
   readonly result: CommandResult;
   readonly comment: string;
@@ -84,7 +90,7 @@ interface Ran {
 function planCommand(
   context: StateContext,
   args: Args<typeof SHARED>,
-  dryRun: Omit<Plan, 'apply'>,
+  { renamed, ...dryRun }: DryRun,
   run: (name: string) => Ran,
 ): Outcome | Plan {
   const stateful = args.stateful === true || Array.isArray(args.stateful);
@@ -103,7 +109,7 @@ function planCommand(
   // The one case in which a dry run runs something: the command that the user wrote for that purpose.
   const testName = testCommand(args.stateful);
   if (testName !== undefined && context.test) {
-    const outcome = apply(testName);
+    const outcome = { ...apply(testName), name: renamed ? testName : undefined };
     return outcome.result && outcome.changes ? { ...outcome, result: null } : outcome;
   }
   return { ...(stateful ? { comment: '' } : dryRun), apply: () => apply(args.name) };
