@@ -1,10 +1,11 @@
 import type { Context, FileClient, Rendered, Renderer, RenderRequest } from '@brine/plugin';
 import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
 import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
+import { jinjaStage } from './jinja/stage.ts';
 import { decodeSource, withoutBom } from './source.ts';
 import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
 
-const ENGINES: ReadonlyMap<string, Stage> = new Map([]);
+const ENGINES: ReadonlyMap<string, Stage> = new Map([['jinja', jinjaStage]]);
 const STAGES: ReadonlyMap<string, Stage> = new Map([
   ...ENGINES,
   ['json', jsonStage],

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { statIfExists } from '@brine/host';
+import type { Loader } from '@brine/jinja';
+import { textAt } from '@brine/values';
+import { decodeSource, withoutBom } from '../source.ts';
+import type { RenderTask } from '../stage.ts';
+
+/**
+ * Finds templates in the environment's files, or by an absolute path on this host. As in Salt, each load points
+ * `tpldir` and its kin at the loaded file, and `./` and `../` start from wherever `tpldir` last pointed.
+ */
+export function createLoader({ templates, request, makesData }: RenderTask): Loader {
+  const locate = (path: string): string | undefined => {
+    if (posix.isAbsolute(path)) return statIfExists(path)?.isFile() ? path : undefined;
+    return path.split('/')[0] === '..' ? undefined : templates.fetch(path, request.saltenv || 'base');
+  };
+  return {
+    load(name, globals) {
+      const relative = /^\.\.?(?:\/|$)/.test(name);
+      const base = relative ? (textAt(globals, 'tpldir') ?? posix.dirname(request.path ?? '.')) : '';
+      const folder = relative ? base : name.slice(0, name.lastIndexOf('/') + 1).replace(/(?<=.)\/+$/, '');
+      globals.set('tplfile', name);
+      globals.set('tpldir', folder || '.');
+      globals.set('tpldot', folder.replaceAll('/', '.'));
+
+      const file = posix.join(base, name);
+      const localPath = locate(file);
+      if (localPath === undefined) return undefined;
+      const source = decodeSource(readFileSync(localPath), file);
+      return { source: makesData ? withoutBom(source) : source, file };
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import { Callable, define, type Protocol, TemplateObject, toPlain, Undefined } from '@brine/jinja';
+import type { Context } from '@brine/plugin';
+import { Dict, Tuple, type Value } from '@brine/values';
+
+/** The variable `salt`: `salt['cmd.run']`, `salt.cmd.run` and `'cmd.run' in salt`. */
+export class SaltFunctions extends TemplateObject implements Protocol {
+  readonly typeName = 'salt';
+  private readonly context: Context;
+
+  constructor(context: Context) {
+    super();
+    this.context = context;
+  }
+
+  item(name: Value): Value | undefined {
+    const key = toPlain(name);
+    if (typeof key !== 'string' || !this.contains(key)) return undefined;
+    return new Callable(key, (args, kwargs) =>
+      this.context.call(key, toArgument([...args]) as Value[], toArgument(kwargs.copy()) as Dict),
+    );
+  }
+
+  attribute(name: string): Value | undefined {
+    if (modulesOf(this.context).has(name)) return new SaltModule(this, name);
+    if (name === 'keys') return define(name, [], () => this.names().filter((key) => this.contains(key)));
+    if (name === 'get') return define(name, ['key', ['default', null]], (key, fallback) => this.item(key) ?? fallback);
+    return undefined;
+  }
+
+  contains(name: Value): boolean {
+    const key = toPlain(name);
+    const definition = typeof key === 'string' ? this.context.functions.get(key) : undefined;
+    return definition !== undefined && definition.unavailable?.(this.context) === undefined;
+  }
+
+  names(): string[] {
+    return [...this.context.functions.names(), ...modulesOf(this.context)];
+  }
+}
+
+class SaltModule extends TemplateObject implements Protocol {
+  readonly typeName: string;
+  private readonly salt: SaltFunctions;
+  private readonly prefix: string;
+
+  constructor(salt: SaltFunctions, name: string) {
+    super();
+    this.typeName = `salt.${name}`;
+    this.salt = salt;
+    this.prefix = `${name}.`;
+  }
+
+  attribute(name: string): Value | undefined {
+    return this.salt.item(this.prefix + name);
+  }
+
+  names(): string[] {
+    return this.salt.names().flatMap((name) => (name.startsWith(this.prefix) ? name.slice(this.prefix.length) : []));
+  }
+}
+
+const modules = new WeakMap<Context['functions'], ReadonlySet<string>>();
+
+function modulesOf({ functions }: Context): ReadonlySet<string> {
+  const names = modules.get(functions) ?? new Set(functions.names().map((name) => name.slice(0, name.indexOf('.'))));
+  modules.set(functions, names);
+  return names;
+}
+
+/**
+ * Replaces the objects that only templates know by plain data. It works in place, since functions such as
+ * `defaults.merge` change their arguments. An undefined value stays: it fails only if the function uses it.
+ */
+function toArgument(value: Value, seen = new Set<Value>()): Value {
+  if (typeof value !== 'object' || value instanceof Undefined || seen.has(value)) return value;
+  if (value instanceof TemplateObject) return toPlain(value);
+  if (value instanceof Tuple) return new Tuple(value.items.map((item) => toArgument(item, seen)));
+  if (Array.isArray(value)) {
+    seen.add(value);
+    for (const [index, item] of value.entries()) value[index] = toArgument(item, seen);
+  } else if (value instanceof Dict) {
+    seen.add(value);
+    for (const [key, item] of value) if (typeof item === 'object') value.set(key, toArgument(item, seen));
+  }
+  return value;
+}
