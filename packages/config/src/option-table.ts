@@ -6,41 +6,41 @@ export const IMPLEMENTED = {
     allow_minion_key_revoke auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains enable_gpu_grains
     enable_legacy_startup_events enable_lspci event_length_prefix failhard file_recv fileserver_followsymlinks
     fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks job_cache
-    job_cache_store_endtime local lock_saltenv minion_data_cache minion_data_cache_events minion_id_caching
-    minion_id_lowercase multifunc_ordered open_mode permissive_pki_access pillar_includes_override_sls
-    pillar_mask_output pillar_merge_lists pillar_opts pillar_raise_on_missing pillar_safe_render_error
-    pillarenv_from_saltenv ping_on_rotate preserve_minion_cache rejected_retry remote_root_key rotate_aes_key
-    runner_returns show_jid show_timeout sign_pub_messages state_auto_order state_compress_ids state_events
-    state_output_diff state_output_pct state_output_profile state_verbose strict_exit strip_colors tcp_keepalive test
-    use_master_when_local verify_env zmq_filtering`,
+    job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
+    minion_data_cache_events minion_id_caching minion_id_lowercase multifunc_ordered open_mode permissive_pki_access
+    pillar_includes_override_sls pillar_mask_output pillar_merge_lists pillar_opts pillar_raise_on_missing
+    pillar_safe_render_error pillarenv_from_saltenv ping_on_rotate preserve_minion_cache recon_randomize
+    rejected_retry remote_root_key rotate_aes_key runner_returns show_jid show_timeout sign_pub_messages
+    state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
+    state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering`,
   integer: `
-    batch_safe_limit file_buffer_size http_max_body keysize log_rotate_backup_count log_rotate_max_bytes master_tries
-    max_minions max_pending_keys minimum_auth_version nested_indent process_count_max proxy_port request_channel_tries
-    salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog`,
+    auth_tries batch_safe_limit file_buffer_size http_max_body keysize log_rotate_backup_count log_rotate_max_bytes
+    master_tries max_minions max_pending_keys minimum_auth_version nested_indent process_count_max proxy_port
+    request_channel_tries salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog`,
   number: `
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait file_recv_max_size
     gather_job_timeout grains_refresh_every http_connect_timeout http_request_timeout keep_jobs keep_jobs_seconds
-    publish_session publish_timeout random_startup_delay recon_default recon_max request_channel_timeout
+    loop_interval publish_session publish_timeout random_startup_delay recon_default recon_max request_channel_timeout
     request_server_ttl timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
-    append_domain autoreject_file autosign_file autosign_grains_dir backup_mode cachedir conf_file default_top
-    encryption_algorithm environment extension_modules hash_type id interface key_logfile key_pass log_datefmt
-    log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger master_id master_type
-    output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir proxy_host proxy_password
+    append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
+    default_top encryption_algorithm environment extension_modules hash_type id interface key_logfile key_pass
+    log_datefmt log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger master_id
+    master_type output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir proxy_host proxy_password
     proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm sock_dir source_address
     state_output state_top state_top_saltenv top_file_merging_strategy user`,
   texts: `
-    append_minionid_config_dirs autosign_grains cmd_blacklist_glob cmd_whitelist_glob default_include disable_modules
-    disable_states disabled_requisites env_order file_ignore_glob file_ignore_regex fileserver_backend
-    fileserver_symlink_targets grains_blacklist include no_proxy renderer_blacklist renderer_whitelist
-    start_event_grains whitelist_modules whitelist_state_modules`,
+    append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
+    default_include disable_modules disable_states disabled_requisites env_order file_ignore_glob file_ignore_regex
+    fileserver_backend fileserver_symlink_targets grains_blacklist include no_proxy renderer_blacklist
+    renderer_whitelist start_event_grains whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups',
   any: `
     batch batch_safe_size file_client global_state_conditions minion_id_remove_domain output_indent state_aggregate
-    state_output_exclude state_output_terse state_queue state_tabular`,
+    state_queue state_tabular`,
 } as const;
 
 /** The values that an option may take, where they are few. */
@@ -78,13 +78,12 @@ export const IGNORED = `
   clean_dynamic_modules client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
   enable_zip_modules enforce_mine_cache event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
-  gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* loop_interval
-  maintenance_* master_* max_event_size max_open_files memcache_* metrics min_extra_mods mine_* minion_jid_queue_hwm
-  minion_restart_command minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar
-  optimization_order pass_* password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_*
-  pub_* publish_* queue_dirs random_master random_reauth_delay range_server reactor_* recon_randomize regen_thin
-  remote_minions_port req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key
-  rest_timeout restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_*
-  scheduler_before_connect search serial sls_list snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_*
-  tcp_* thin_* thorium* token_* top_file tracing unique_jid update_* use_os_truststore username winrepo_*
-  worker_pools* zmq_*`;
+  gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* maintenance_* master_*
+  max_event_size max_open_files memcache_* metrics min_extra_mods mine_* minion_jid_queue_hwm minion_restart_command
+  minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*
+  password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_* pub_* publish_* publisher_*
+  queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port
+  req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key rest_timeout
+  restart_on_error retry_dns* return return_retry_* roots_update_interval s3fs_* saltpip_* scheduler_before_connect
+  search serial sls_list snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*
+  token_* top_file tracing unique_jid update_* use_os_truststore username winrepo_* worker_pools* zmq_*`;
