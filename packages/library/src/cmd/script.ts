@@ -4,9 +4,10 @@ import { tmpdir } from 'node:os';
 import { extname, isAbsolute, join } from 'node:path';
 import { findUser, statIfExists } from '@brine/host';
 import { type Args, CommandError, type Context, defineFunction, param } from '@brine/plugin';
-import { Dict, sequenceItems, str, truthy, type Value } from '@brine/values';
+import { Dict, sequenceItems, str, toBytes, truthy, type Value } from '@brine/values';
 import { fetchSource } from '../file/source/index.ts';
 import { type CommandResult, checkIfPublished, execute, reportToJob } from './execute.ts';
+import { defaultShell } from './identity.ts';
 import { COMMAND_PARAMS, type CommandArgs, inOrder } from './params.ts';
 import { effectiveUser, saltenvOf, templateRenderer } from './prepare.ts';
 import { splitShellWords } from './shell-words.ts';
@@ -36,7 +37,9 @@ export function executeScript(context: Context, args: Args<typeof SCRIPT_PARAMS>
   const words = scriptArguments(args.args);
   // A script lies in its working directory, which is how users get around a /tmp that forbids execution.
   const file = { folder: args.cwd || tmpdir(), suffix: extname(path), content };
-  return executeFile(context, { ...args, template: null }, file, (copy) => [copy, ...words]);
+  const start = toBytes(content).toString('latin1', 0, 4);
+  const interpreter = start.startsWith('#!') || start === '\x7fELF' ? [] : [args.shell || defaultShell()];
+  return executeFile(context, { ...args, template: null }, file, (copy) => [...interpreter, copy, ...words]);
 }
 
 function scriptArguments(given: Value): string[] {
