@@ -5,9 +5,10 @@ import { inventoryOf } from '../inventory.ts';
 import { normalizeName, providerOf } from '../providers.ts';
 import { newerVersions } from '../queries.ts';
 import { packageFile, type Selection, type Wanted, wantedPackages } from '../targets.ts';
-import { satisfies, type VersionRules } from '../versions.ts';
+import { satisfies } from '../versions.ts';
 
-export interface InstallArgs extends Selection, VersionRules {
+export interface InstallArgs extends Selection {
+  readonly allow_updates: boolean;
   readonly reinstall: boolean;
   readonly pkg_verify: Value;
 }
