@@ -50,6 +50,7 @@ describe('pillar faults', () => {
     const text = `password: ${SECRET}\nuser: {{ nothing }}\n`;
     const { errors, log } = minionWith({ 'main.sls': text }, { pillar_safe_render_error: false });
     expect(errors()).toEqual([expect.stringMatching(/render error:\nmain\.sls:2:\d+: .*nothing.*hunter2/s)]);
+    expect(log()).toMatch(/main\.sls:2:\d+: .*\.\.\. is undefined/);
     expect(log()).not.toContain(SECRET);
   });
 

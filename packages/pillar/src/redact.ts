@@ -1,14 +1,18 @@
 import { errorMessage } from '@brine/host';
 import { formatPosition, SourceError } from '@brine/values';
 
-/** Ordinary words, up to the first quotation, colon, digit or symbol. */
-const OPENING_WORDS = /^(?:[A-Za-z]+(?:,? |(?=:)|\.?$))*/;
+const GAP = '...';
 
-/** Where a fault is and what kind it is, for the log. A message goes on to show the data at fault, so it is cut. */
+/** Keeps a message's ordinary words. Data shows in quotations, after a colon, or as words with digits and symbols. */
+function ordinaryWords(message: string): string {
+  const [line = ''] = message.split('\n');
+  const unquoted = line.replace(/(?<!\w)['"`](?:.*['"`]|.*)/, GAP).replace(/: .*/, `: ${GAP}`);
+  return unquoted.replace(/\S+/g, (word) => (/^[A-Za-z]+[,.:;]?$/.test(word) ? word : GAP));
+}
+
+/** Where a fault is and what kind it is, for the log. */
 export function withoutSecrets(error: unknown): string {
-  const reason = error instanceof SourceError ? error.reason : errorMessage(error);
-  const opening = OPENING_WORDS.exec(reason)?.[0] ?? '';
-  const summary = opening === reason ? reason : `${opening.trim()} [cut; see pillar_safe_render_error]`.trim();
+  const summary = ordinaryWords(error instanceof SourceError ? error.reason : errorMessage(error));
   if (!(error instanceof SourceError)) return summary;
   const imports = error.chain.map((position) => `, imported from ${formatPosition(position)}`);
   return `${formatPosition(error.position)}: ${summary}${imports.join('')}`;
