@@ -1,5 +1,5 @@
 import { fingerprint } from '@brine/crypto';
-import { findUser, groupIdsOf, type Logger, UserError } from '@brine/host';
+import type { Logger } from '@brine/host';
 import { type KeyState, KeyStore, loadIdentity } from '@brine/store';
 import { type Dict, dict, numberAt, str, textAt, truthy } from '@brine/values';
 import {
@@ -14,6 +14,7 @@ import {
 } from '../command/index.ts';
 import { longName } from '../command/parse.ts';
 import { confirm } from '../command/prompt.ts';
+import { accountToBecome, become } from '../daemon/account.ts';
 import { changeKeys, type KeyAction } from './changes.ts';
 import { byFolder, describeKeys, fingerprints, KEY_STATES, listKeys, matchKeys } from './listing.ts';
 import { ACTION_FLAGS } from './spec.ts';
@@ -36,9 +37,10 @@ export async function saltKey(line: CommandLine): Promise<number> {
   if (bits > KEY_BITS.most) throw new UsageError(`The maximum value for keysize is ${KEY_BITS.most}`);
   const { opts, log } = configureClient(line, 'key_logfile');
   const { action, argument } = chooseAction(line, log);
-  const user = textAt(line.options, 'user');
-  if (user !== undefined) becomeUser(user);
   prepareOutput(opts);
+  // What is written to the master's folders must belong to its user. A new key pair is the caller's.
+  const account = action === 'gen_keys' && !line.options.has('user') ? undefined : accountToBecome(opts);
+  if (account) become(opts, account);
   const store = new KeyStore(textAt(opts, 'pki_dir') ?? '');
   if (action === 'accept' || action === 'reject' || action === 'delete') return change(store, action, argument, opts);
   const answer = action === 'gen_keys' ? generate(argument, opts) : look(store, action, argument, opts);
@@ -56,15 +58,6 @@ function chooseAction({ words, options }: CommandLine, log: Logger): { action: s
     log.warning(`Ignoring ${others.map(longName).join(' and ')}: salt-key does one thing at a time.`);
   if (!flag || flag.key === 'list_all') return { action: 'list', argument: 'all' };
   return { action: flag.key.replace(/_all$/, ''), argument: flag.value ? str(options.get(flag.key) ?? '') : '*' };
-}
-
-function becomeUser(name: string): void {
-  const user = findUser(name);
-  if (!user) throw new UserError(`There is no user '${name}'`);
-  if (user.uid === process.geteuid?.()) return;
-  process.setgroups?.(groupIdsOf(user));
-  process.setgid?.(user.gid);
-  process.setuid?.(user.uid);
 }
 
 function look(store: KeyStore, action: string, argument: string, opts: Dict): Dict {

@@ -1,11 +1,11 @@
-import { appendFileSync } from 'node:fs';
+import { openSync, writeFileSync } from 'node:fs';
 import { type Dict, textAt, truthy, type Value } from '@brine/values';
 import { print, printError } from '../command/streams.ts';
 import { warnOfUnknownMode } from './highstate/layout.ts';
 import { formatOutput, isMachineReadable } from './outputters.ts';
 
-/** The `--out-file`s that this process has written to: only the first write replaces the old content. */
-const begun = new Set<string>();
+/** `--out-file` is opened once and stays open, since a command may give up root before it has anything to show. */
+const openFiles = new Map<string, number>();
 
 /**
  * Shows data on stdout or in `--out-file`. `outputter` is the data's own preference, which `--out` overrides.
@@ -33,6 +33,7 @@ export function notice(text: string, opts: Dict): void {
 function writeOutputFile(opts: Dict, text: string): void {
   const path = textAt(opts, 'output_file');
   if (!path) return;
-  appendFileSync(path, text, { flag: begun.has(path) || truthy(opts.get('output_file_append')) ? 'a' : 'w' });
-  begun.add(path);
+  const fd = openFiles.get(path) ?? openSync(path, truthy(opts.get('output_file_append')) ? 'a' : 'w');
+  openFiles.set(path, fd);
+  writeFileSync(fd, text);
 }

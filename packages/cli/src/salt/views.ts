@@ -1,8 +1,9 @@
 import { isatty } from 'node:tty';
 import type { Job, Outcome } from '@brine/client';
-import { compareText, Dict, str, textAt, truthy } from '@brine/values';
-import { display, print, printError, writeError } from '../command/index.ts';
+import { Dict, str, truthy } from '@brine/values';
+import { display, printError, writeError } from '../command/index.ts';
 import { noResponse } from '../command/target.ts';
+import { printDocs } from '../output/docs.ts';
 import { Style } from '../output/style.ts';
 
 /** One way of showing a job's outcomes. */
@@ -45,7 +46,7 @@ export function staticView(job: Job, opts: Dict): View {
 
 /** For `sys.doc`: each function once, whichever minion described it. */
 export function docsView(opts: Dict): View {
-  const docs = new Map<string, string>();
+  const docs = new Dict();
   const style = new Style(opts);
   return {
     show(outcome) {
@@ -53,13 +54,7 @@ export function docsView(opts: Dict): View {
       if (!(outcome.value instanceof Dict)) return printError(style.safe(`${outcome.id}: ${str(outcome.value)}`));
       for (const [name, doc] of outcome.value) if (truthy(doc) && !docs.has(str(name))) docs.set(str(name), str(doc));
     },
-    finish() {
-      for (const [name, doc] of [...docs].sort(([a], [b]) => compareText(a, b))) {
-        if (textAt(opts, 'output')) display(new Dict([[name, doc]]), 'nested', opts);
-        else if (textAt(opts, 'output_file')) display(style.safe(`${name}:\n${doc}`), 'raw', opts);
-        else print(style.safe(`${name}:\n${doc}\n`));
-      }
-    },
+    finish: () => printDocs(docs, opts),
   };
 }
 
