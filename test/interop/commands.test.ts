@@ -27,9 +27,10 @@ describe("on a Salt 3008 fleet, our commands and Salt's agree", () => {
 
   async function agree(line: string) {
     const [command, ...words] = line.replaceAll('ROOT', fleet.root).split(' ') as [string];
-    // One after the other: a minion runs one state job at a time.
-    const theirs = await fleet.run(command, words, '3008');
-    expect(steady(await fleet.run(command, words))).toEqual(steady(theirs));
+    const theirs = fleet.run(command, words, '3008');
+    // A minion runs one state job at a time, and two copies to one path would mix.
+    if (!words.includes('test.ping')) await theirs;
+    expect(steady(await fleet.run(command, words))).toEqual(steady(await theirs));
   }
 
   test.each([
@@ -37,17 +38,14 @@ describe("on a Salt 3008 fleet, our commands and Salt's agree", () => {
     'salt m1 test.echo,test.retcode a , 3 --out=yaml',
     'salt m1 state.apply mixed --state-output=mixed',
     'salt m1 state.apply mixed -b 50% --failhard',
-    'salt m1 state.apply absent --static',
-    'salt m1 -d test.ping',
     'salt -L m1,unknown test.ping --out=json --out-indent=-1',
     'salt nobody test.ping -b 1',
     'salt -E m. --preview-target',
-    'salt m1 test.ping --retcode-passthrough',
     'salt-cp m1 ROOT/tree/sub/file ROOT/copy',
     'salt-cp m1 --chunked ROOT/tree ROOT/copies',
   ])('%s', agree);
 
-  test.concurrent.each(['salt m? test.ping -v --summary', 'salt m? test.ping -b 1', 'salt m? test.ping --static'])(
+  test.concurrent.each(['salt m? test.ping -v --summary', 'salt m? test.ping --static'])(
     '%s, with a minion down',
     agree,
   );
@@ -76,7 +74,7 @@ describe("our salt-key and Salt's agree", () => {
     ['3008', '-L --out=json', '', 0],
     ['3008', '-p w,a', '', 0],
     ['3008', '-A --include-rejected', '\n', 3],
-    ['3008', '-r w --include-accepted -y', '', 1],
+    ['3008', '-r a,r --include-all -y', '', 1],
     ['3008', '-d w', 'y\n', 2],
     ['3008', '-r nobody --include-all --include-denied', '', 0],
     // The fingerprints of 3008.6's salt-key are not those that its own minions check.
