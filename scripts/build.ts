@@ -1,36 +1,60 @@
+import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { basename, dirname, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { buildSync, type OutputFile } from 'esbuild';
 
 const root = join(__dirname, '..');
 const entries = join(root, 'packages/cli/src/entries');
 const dist = join(root, 'dist');
 
-// One bundle per command, so that each loads only what it uses. CommonJS starts faster than modules on Node 20.
-const { outputFiles } = buildSync({
-  absWorkingDir: root,
-  entryPoints: readdirSync(entries).map((name) => join(entries, name)),
-  outdir: dist,
-  outExtension: { '.js': '.cjs' },
-  bundle: true,
-  platform: 'node',
-  format: 'cjs',
-  target: 'node20',
-  external: ['libsql'],
-  // Otherwise a lazy import would start Node's slower module loader.
-  supported: { 'dynamic-import': false },
-  minifySyntax: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
-  legalComments: 'eof',
-  logLevel: 'warning',
-  write: false,
-});
+/** CommonJS starts faster than modules on Node 20. */
+function bundle(entryPoints: string[]): OutputFile[] {
+  return buildSync({
+    absWorkingDir: root,
+    entryPoints,
+    outdir: dist,
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+    external: ['libsql'],
+    // Otherwise a lazy import would start Node's slower module loader.
+    supported: { 'dynamic-import': false },
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'eof',
+    logLevel: 'warning',
+    write: false,
+  }).outputFiles;
+}
 
-mkdirSync(dist, { recursive: true });
-for (const file of outputFiles) {
-  // A daemon may be starting a worker from this folder.
-  const temporary = `${file.path}.${process.pid}`;
-  writeFileSync(temporary, file.contents);
-  renameSync(temporary, file.path);
+/** A daemon may be starting a worker from this folder. */
+function replace(path: string, content: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, content);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+/** Compiles every function now. The flag is put back first, since a cache is good only under the same flags. */
+function compile(source: string): Buffer {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
+const [launcher] = bundle([join(__dirname, 'launcher.ts')]) as [OutputFile];
+
+// One bundle per command, so that each loads only what it uses.
+for (const { path, text } of bundle(readdirSync(entries).map((name) => join(entries, name)))) {
+  const stamp = `// ${createHash('sha256').update(text).digest('hex')}\n`;
+  const source = `${stamp}(function (require, __filename, __dirname) {${text}\n})`;
+  const code = join(dist, 'code', basename(path));
+  replace(`${code}.cache`, Buffer.concat([Buffer.from(stamp), compile(source)]));
+  replace(code, source);
+  replace(path, launcher.contents);
 }
