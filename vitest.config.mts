@@ -11,6 +11,8 @@ export default defineConfig({
       // These two need only Node, and make up `npm test`.
       suite('unit', ['packages/*/test/**/*.test.ts'], 60),
       suite('fleet', ['test/fleet/**/*.test.ts'], 60),
+      // Needs the npm registry.
+      suite('install', ['test/install/**/*.test.ts'], 300),
       // Needs root, to make a throwaway copy of the host.
       suite('host', ['test/host/**/*.test.ts'], 300),
       // Needs the pinned releases of Salt.

@@ -7,12 +7,13 @@ import { dirname, join } from 'node:path';
 import { loadMasterConfig } from '@brine/config';
 import { subscribeToEvents } from '@brine/events';
 import { signalTree } from '@brine/host';
-import type { Dict } from '@brine/values';
+import { type Dict, dict, type Fields } from '@brine/values';
+import { dumpYamlForOutputter } from '@brine/yaml';
 import { BRINE_BIN, type SaltRelease, saltBin } from './paths.ts';
 import { waitFor } from './wait.ts';
 
 export type Flavour = 'brine' | SaltRelease;
-type Config = Record<string, unknown>;
+type Config = Fields;
 
 export interface Ran {
   status: number | null;
@@ -230,7 +231,7 @@ export class Fleet {
   }
 
   private writeConfig(path: string, config: Config) {
-    return this.write(path, JSON.stringify({ enable_fqdns_grains: false, ...config }, null, 1));
+    return this.write(path, dumpYamlForOutputter(dict({ enable_fqdns_grains: false, ...config })));
   }
 }
 

@@ -1,0 +1,37 @@
+import { deepStrictEqual } from 'node:assert';
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Flavour, Fleet } from '../../test/support/fleet.ts';
+import { alternate, megabytes, type Row } from './measure.ts';
+
+/** Longer than Brine keeps an idle worker. */
+const IDLE_MS = 25_000;
+
+async function start(fleet: Fleet, flavour: Flavour): Promise<void> {
+  await fleet.startMaster(flavour);
+  await fleet.join('m1', flavour);
+  await fleet.answering(['m1']);
+}
+
+/** A master and one minion of each kind, side by side, with the default number of workers. */
+export async function* fleetRows(): AsyncGenerator<Row> {
+  const [brine, salt] = [await Fleet.create({ worker_threads: 5 }), await Fleet.create({ worker_threads: 5 })];
+  const ping = (fleet: Fleet, flavour: Flavour) => async (): Promise<void> => {
+    const { status, stdout } = await fleet.run('salt', ['m1', 'test.ping'], flavour);
+    deepStrictEqual([status, stdout], [0, 'm1:\n    True\n']);
+  };
+  const memory = (work: string, pid: (fleet: Fleet) => number | undefined): Row => ({
+    work,
+    unit: 'MB',
+    brine: [megabytes(pid(brine) as number)],
+    salt: [megabytes(pid(salt) as number)],
+  });
+  try {
+    await Promise.all([start(brine, 'brine'), start(salt, '3008')]);
+    yield await alternate('`salt m1 test.ping`', 15, ping(brine, 'brine'), ping(salt, '3008'));
+    await delay(IDLE_MS);
+    yield memory('Idle minion', (fleet) => fleet.minions.get('m1')?.child.pid);
+    yield memory('Idle master', (fleet) => fleet.master?.child.pid);
+  } finally {
+    await Promise.all([brine.close(), salt.close()]);
+  }
+}

@@ -1,0 +1,28 @@
+import { cpus } from 'node:os';
+import { compileRows } from './compile.ts';
+import { fleetRows } from './fleet.ts';
+import { TABLE_HEAD, tableRow } from './measure.ts';
+
+// `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
+
+const PARTS = new Map([
+  ['fleet', fleetRows],
+  ['compile', compileRows],
+]);
+
+async function main(names: string[]): Promise<void> {
+  const parts = (names.length > 0 ? names : [...PARTS.keys()]).map((name) => {
+    const part = PARTS.get(name);
+    if (!part) throw new Error(`There is no part named ${name}. Choose from: ${[...PARTS.keys()].join(', ')}`);
+    return part;
+  });
+  console.log(
+    `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians, with the range.\n\n${TABLE_HEAD}`,
+  );
+  for (const part of parts) for await (const row of part()) console.log(tableRow(row));
+}
+
+main(process.argv.slice(2)).catch((error: Error) => {
+  console.error(error);
+  process.exit(1);
+});
