@@ -19,7 +19,9 @@ const SPECIFIER = /(?:\bfrom|\bimport|\brequire)\s*\(?\s*'([^']+)'/g;
 
 function fault(packageFolder: string, name: string, file: string, specifier: string): string | undefined {
   if (specifier.startsWith('.')) {
-    const inside = resolve(dirname(file), specifier).startsWith(packageFolder + sep);
+    const path = resolve(dirname(file), specifier);
+    // The release's version is written once, in the root's manifest.
+    const inside = path.startsWith(packageFolder + sep) || path === resolve(packageFolder, '../../package.json');
     return inside ? undefined : 'reaches outside its package';
   }
   const [scope, target = '', ...deeper] = specifier.split('/');
