@@ -47,11 +47,13 @@ export function parsingRendered<T>(
 /** Salt's guess from the start of a file: it holds a NUL, or more than 30% of its bytes are not text. */
 export function looksBinary(block: Uint8Array): boolean {
   if (block.includes(0)) return true;
-  // The block may end within a character.
-  const utf8 = [0, 1, 2, 3].some(
-    (cut) => isUtf8(block.subarray(0, block.length - cut)) && (block.at(-cut) ?? 0) >= (cut && 0xc2),
-  );
+  const allowsHighBytes = startsUtf8(block);
   const isText = (byte: number): boolean =>
-    byte > 127 ? utf8 : byte < 127 && (byte >= 32 || [8, 9, 10, 12, 13].includes(byte));
+    byte > 0x7f ? allowsHighBytes : /[ -~\b\t\n\f\r]/.test(String.fromCharCode(byte));
   return block.filter((byte) => !isText(byte)).length > 0.3 * block.length;
+}
+
+/** Whether bytes are UTF-8, perhaps cut off within a character. */
+function startsUtf8(block: Uint8Array): boolean {
+  return !new TextDecoder().decode(block, { stream: true }).includes('\ufffd') || isUtf8(block);
 }

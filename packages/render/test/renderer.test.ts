@@ -52,7 +52,7 @@ describe('an error names its place in the source', () => {
 
 test.each([
   ["{{ salt['pilar.get']('a') }}", /Did you mean 'pillar.get'/],
-  ["{{ salt.pillar.gte('a') }}", /Did you mean 'get'/],
+  ["{{ salt.pillar.gte('a') }}", /'pillar.gte' is not available. Did you mean 'pillar.get'/],
   ["{{ 'a' | regex_replcae('a', 'b') }}", /Did you mean 'regex_replace'/],
   ['#!jinja|ymal\n', /renderer 'ymal' is not available. Did you mean 'yaml'/],
   ['#!py\ndef run(): pass', /renderer 'py' is not available/],

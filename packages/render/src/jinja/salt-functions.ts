@@ -1,6 +1,6 @@
-import { Callable, define, type Protocol, TemplateObject, toPlain, Undefined } from '@brine/jinja';
+import { Callable, type CallContext, define, type Protocol, TemplateObject, toPlain, Undefined } from '@brine/jinja';
 import type { Context } from '@brine/plugin';
-import { Dict, Tuple, type Value } from '@brine/values';
+import { Dict, didYouMean, Tuple, type Value } from '@brine/values';
 
 /** The variable `salt`: `salt['cmd.run']`, `salt.cmd.run` and `'cmd.run' in salt`. */
 export class SaltFunctions extends TemplateObject implements Protocol {
@@ -12,19 +12,29 @@ export class SaltFunctions extends TemplateObject implements Protocol {
     this.context = context;
   }
 
-  item(name: Value): Value | undefined {
+  item(name: Value, { strict }: CallContext): Value | undefined {
     const key = toPlain(name);
-    if (typeof key !== 'string' || !this.contains(key)) return undefined;
+    if (typeof key !== 'string' || !key.includes('.')) return undefined;
+    if (!this.contains(key)) return new Undefined(strict, () => this.whyAbsent(key));
     return new Callable(key, (args, kwargs) =>
       this.context.call(key, toArgument([...args]) as Value[], toArgument(kwargs.copy()) as Dict),
     );
   }
 
-  attribute(name: string): Value | undefined {
+  private whyAbsent(name: string): string {
+    const { functions } = this.context;
+    const reason = functions.get(name)?.unavailable?.(this.context);
+    return `The function '${name}' is not available${reason ? `: ${reason}` : `.${didYouMean(name, functions.names())}`}`;
+  }
+
+  attribute(name: string, call: CallContext): Value | undefined {
     if (modulesOf(this.context).has(name)) return new SaltModule(this, name);
-    if (name === 'keys') return define(name, [], () => this.names().filter((key) => this.contains(key)));
-    if (name === 'get') return define(name, ['key', ['default', null]], (key, fallback) => this.item(key) ?? fallback);
-    return undefined;
+    if (name === 'keys')
+      return define(name, [], () => this.context.functions.names().filter((key) => this.contains(key)));
+    if (name !== 'get') return undefined;
+    return define(name, ['key', ['default', null]], (key, fallback) =>
+      this.contains(key) ? (this.item(key, call) as Value) : fallback,
+    );
   }
 
   contains(name: Value): boolean {
@@ -34,7 +44,7 @@ export class SaltFunctions extends TemplateObject implements Protocol {
   }
 
   names(): string[] {
-    return [...this.context.functions.names(), ...modulesOf(this.context)];
+    return [...modulesOf(this.context)];
   }
 }
 
@@ -50,12 +60,8 @@ class SaltModule extends TemplateObject implements Protocol {
     this.prefix = `${name}.`;
   }
 
-  attribute(name: string): Value | undefined {
-    return this.salt.item(this.prefix + name);
-  }
-
-  names(): string[] {
-    return this.salt.names().flatMap((name) => (name.startsWith(this.prefix) ? name.slice(this.prefix.length) : []));
+  attribute(name: string, call: CallContext): Value | undefined {
+    return this.salt.item(this.prefix + name, call);
   }
 }
 
