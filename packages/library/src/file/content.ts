@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { hashFile } from '@brine/fileserver';
+import { looksBinary } from '@brine/render';
 import { toBytes } from '@brine/values';
 import { unifiedDiff } from './diff.ts';
 import type { Digest } from './source/source.ts';
@@ -45,15 +46,9 @@ export function holds(path: string, content: Content): boolean {
   return sizeOf({ path }) <= Math.max(content.length, MAX_DIFF_BYTES) && fs.readFileSync(path).equals(content);
 }
 
-/** Salt's guess, from the first bytes: a NUL, or over 30% that are not printable. */
-export function looksBinary(content: Content): boolean {
+export function isBinary(content: Content): boolean {
   const [first = Buffer.alloc(0)] = chunksOf(content, SNIFFED_BYTES);
-  const head = first.subarray(0, SNIFFED_BYTES);
-  // The sample may end within a character.
-  const isUnicode = isUtf8(Buffer.from(head.toString('latin1').replace(/[\xc2-\xf4][\x80-\xbf]{0,2}$/, ''), 'latin1'));
-  const isOdd = (byte: number): boolean =>
-    byte > 126 ? byte === 127 || byte === 255 || !isUnicode : byte < 32 && ![8, 9, 10, 12, 13].includes(byte);
-  return head.includes(0) || head.filter(isOdd).length > head.length * 0.3;
+  return looksBinary(first.subarray(0, SNIFFED_BYTES));
 }
 
 /** Lines with their ends, which are line feeds only. */
@@ -81,9 +76,8 @@ export const HIDDEN_DIFF = '<show_changes=False>';
 
 /** How two contents differ, as Salt reports it. */
 export function describeDifference(old: Content, wanted: Content, oldName?: string, wantedName?: string): string {
-  const [wasBinary, isBinary] = [looksBinary(old), looksBinary(wanted)];
-  if (wasBinary) return isBinary ? 'Replace binary file' : 'Replace binary file with text file';
-  if (isBinary) return 'Replace text file with binary file';
+  if (isBinary(old)) return isBinary(wanted) ? 'Replace binary file' : 'Replace binary file with text file';
+  if (isBinary(wanted)) return 'Replace text file with binary file';
   if (Math.max(sizeOf(old), sizeOf(wanted)) > MAX_DIFF_BYTES) return 'Replace large file';
   const lines = (content: Content): string[] => linesOf(toByteText(bytesOf(content))).map(fromByteText);
   return unifiedDiff(lines(old), lines(wanted), oldName, wantedName).join('');

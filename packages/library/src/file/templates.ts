@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { parseSaltUrl } from '@brine/fileserver';
 import { type Context, StateFailure } from '@brine/plugin';
 import { Dict, truthy, type Value } from '@brine/values';
-import { looksBinary } from './content.ts';
+import { isBinary } from './content.ts';
 
 export interface Template {
   readonly engine: string;
@@ -28,7 +28,7 @@ export function renderSource(
   { engine, saltenv, variables }: Template,
 ): Buffer {
   const source = readFileSync(localPath);
-  if (!isUtf8(source) && looksBinary(source)) return source;
+  if (!isUtf8(source) && isBinary(source)) return source;
   const path = parseSaltUrl(url)?.path ?? localPath;
   return Buffer.from(context.renderer.renderText({ source, path, localPath, saltenv, variables }, engine));
 }

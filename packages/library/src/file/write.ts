@@ -103,10 +103,12 @@ function restoreLabel(path: string): void {
   if (restorecon) runProgram(restorecon, ['--', path]);
 }
 
-/** Copies a file with its mode and times, and its owner if this process may give it away. */
-export function copyWithAccess(source: string, target: string): void {
+/** Copies a file with its mode and times, and with its owner if that is wanted and allowed. */
+export function copyWithAccess(source: string, target: string, keepOwner = true): void {
   const { mode, uid, gid, atime, mtime } = fs.statSync(source);
-  writeContent(target, { path: source }, { mode: mode & 0o7777, ...(process.geteuid?.() === 0 && { uid, gid }) });
+  const owner = keepOwner && process.geteuid?.() === 0 ? { uid, gid } : undefined;
+  // Set-id bits must not pass to another owner.
+  writeContent(target, { path: source }, { mode: mode & (owner ? 0o7777 : 0o777), ...owner });
   fs.utimesSync(target, atime, mtime);
 }
 

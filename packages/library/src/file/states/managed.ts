@@ -76,7 +76,7 @@ export function wantedFile(args: ManagedArgs, content: Content | undefined, kept
   };
 }
 
-function planContent(context: FileContext, wanted: WantedFile): Step {
+export function planContent(context: FileContext, wanted: WantedFile): Step {
   const { name } = wanted;
   const { changes, isMinor, apply } = planFile(context, wanted);
   if (changes.size === 0) return succeeded(`${context.test ? 'The file' : 'File'} ${name} is in the correct state`);
