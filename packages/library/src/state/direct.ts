@@ -122,7 +122,8 @@ const templateStr = defineFunction({
   outputter: 'highstate',
   run: (context, args) =>
     inTurn(context, 'state.template_str', args, () =>
-      runText(new Session(context, args), '<template-str>', { source: args.tem }),
+      // Salt numbers the states of files only, so these run in the order of their names.
+      runText(new Session(context, args, dict({ state_auto_order: false })), '<template-str>', { source: args.tem }),
     ),
 });
 

@@ -9,7 +9,7 @@ import { announceResult } from './events.ts';
 import { findListeners, listenerChunk } from './listeners.ts';
 import { ParallelStates } from './parallel.ts';
 import { hasChanges, hasFailed, notRun, RunCounter, withIdentity } from './results.ts';
-import { judge, type Verdict } from './verdict.ts';
+import { type Excuse, judge, type Verdict } from './verdict.ts';
 
 export interface RunOptions {
   /** Report success without calling any state. */
@@ -18,7 +18,10 @@ export interface RunOptions {
   reloadPillar(): Dict;
 }
 
-const PASSED_OVER: Partial<Record<Verdict, string>> = {
+const SKIPPED = 'was not run because requisites were skipped by another state';
+
+const EXCUSES: Record<Excuse, string> = {
+  'changes do not count': `State ${SKIPPED}`,
   'nothing to prepare': 'No changes detected',
   'nothing failed': 'State was not run because onfail req did not change',
   'nothing changed': 'State was not run because none of the onchanges reqs changed',
@@ -133,7 +136,7 @@ class Executor {
 
   private take(step: Step, aggregator: Aggregator): void {
     const verdict = this.verdictOn(step);
-    if (verdict !== 'run' && verdict !== 'react') {
+    if (verdict !== 'run' && verdict !== 'react' && verdict !== 'run without reacting') {
       const result = this.passOver(step, verdict);
       this.results.set(step.tag, result);
       if (step.isForecast) this.forecasts.set(step.tag, result);
@@ -147,7 +150,8 @@ class Executor {
         this.verdictOn(later) === 'run';
       const task = this.taskFor(step, aggregator.chunkFor(step, isFree));
       const trigger = verdict === 'react' ? { changed: this.watchedChanges(step) } : undefined;
-      this.perform(step.tag, { ...task, trigger }, this.lowstate.length);
+      const remark = verdict === 'run without reacting' ? ` mod_watch ${SKIPPED}` : '';
+      this.perform(step.tag, { ...task, trigger }, this.lowstate.length, remark);
     }
   }
 
@@ -166,9 +170,8 @@ class Executor {
     );
   }
 
-  private passOver(step: Step, verdict: Verdict): Dict {
-    const comment = PASSED_OVER[verdict];
-    if (comment !== undefined) return notRun(step.low, true, comment, this.counter.next());
+  private passOver(step: Step, verdict: Excuse | 'requisite failed'): Dict {
+    if (verdict !== 'requisite failed') return notRun(step.low, true, EXCUSES[verdict], this.counter.next());
     // The target of a `prereq` that failed reports what its dry run said.
     const forecast = this.forecasts.get(step.tag);
     if (forecast)
@@ -180,10 +183,11 @@ class Executor {
     return notRun(step.low, false, reason, this.counter.next());
   }
 
-  private perform(tag: string, task: Task, total: number): void {
+  private perform(tag: string, task: Task, total: number, remark = ''): void {
     const end = (): void => {
+      const result = this.results.get(tag) as Dict;
       this.reload(task.low);
-      this.conclude(task.low, this.results.get(tag) as Dict, total);
+      this.conclude(task.low, result.set('comment', field(result, 'comment') + remark), total);
     };
     if (truthy(task.low.get('parallel')) && !task.mock) {
       this.results.set(tag, this.parallel.start(this.context, task, this.counter.next(), end));

@@ -1,11 +1,13 @@
 import { type Dict, truthy } from '@brine/values';
 import { bit, type Step } from '../compile/step.ts';
-import type { Requisite } from '../keywords.ts';
+import { REQUISITES, type Requisite } from '../keywords.ts';
 import { hasChanges, hasFailed } from './results.ts';
 
-/** What a step's requisites make of it: `run`, run and `react`, or a reason not to run. */
-export type Verdict =
-  'run' | 'react' | 'requisite failed' | 'nothing to prepare' | 'nothing failed' | 'nothing changed';
+/** Why a step does not run, although nothing that it needs has failed. */
+export type Excuse = 'nothing to prepare' | 'nothing failed' | 'nothing changed' | 'changes do not count';
+
+/** What a step's requisites make of it. */
+export type Verdict = 'run' | 'react' | 'run without reacting' | 'requisite failed' | Excuse;
 
 /** Judges a step by the results of all that it needs. */
 export function judge(step: Step, resultOf: (needed: Step) => Dict): Verdict {
@@ -20,16 +22,26 @@ export function judge(step: Step, resultOf: (needed: Step) => Dict): Verdict {
   if (noneHeld(results('require_any')) || noneHeld(results('watch_any'))) return 'requisite failed';
 
   const forecasts = results('prereq');
+  const observed = results('onchanges', 'onchanges_any');
+  const changed = observed.some(hasChangedWell);
+  const triggered = results('watch', 'watch_any').some(hasChangedWell);
+  // A state sets `skip_req` when its change is one that it was told to ignore, such as white space.
+  if (results(...REQUISITES).some((result) => truthy(result.get('skip_req')))) {
+    if (changed || forecasts.some(wouldChange)) return 'changes do not count';
+    if (triggered) return 'run without reacting';
+  }
   if (!forecasts.every(wouldChange)) return forecasts.some(wouldChange) ? 'run' : 'nothing to prepare';
 
   const unharmed =
     noneFailed(results('onfail')) || noneFailed(results('onfail_any')) || results('onfail_all').some(hasSucceeded);
-  const observed = results('onchanges', 'onchanges_any');
-  const changed = observed.some((result) => !hasFailed(result) && hasChanges(result));
   if (unharmed && !changed) return 'nothing failed';
   if (observed.length > 0 && !changed) return 'nothing changed';
-  if (results('watch', 'watch_any').some((result) => !hasFailed(result) && hasChanges(result))) return 'react';
+  if (triggered) return 'react';
   return unharmed ? 'nothing failed' : 'run';
+}
+
+function hasChangedWell(result: Dict): boolean {
+  return !hasFailed(result) && hasChanges(result);
 }
 
 function hasRun(result: Dict): boolean {
@@ -49,7 +61,7 @@ function noneHeld(results: Dict[]): boolean {
   return results.some(hasFailed) && !results.some((result) => !hasFailed(result) && hasRun(result));
 }
 
-/** A state that failed only because its own requisite did sets off `onfail` unless another of the list succeeded. */
+/** Beside a success, a state that failed only because its own requisite did does not set off `onfail`. */
 function noneFailed(results: Dict[]): boolean {
   return results.some(hasSucceeded) && !results.some((result) => !hasSucceeded(result) && hasRun(result));
 }

@@ -3,6 +3,7 @@ import type { Context } from '@brine/plugin';
 import {
   compileGlob,
   Dict,
+  dict,
   didYouMean,
   equals,
   formatPosition,
@@ -50,19 +51,20 @@ export function gatherTree(context: Context, selection: Selection, problems: Pro
   for (const [saltenv, wanted] of selection) {
     for (const entry of wanted) gatherer.addSelected(entry, saltenv);
   }
-  return gatherer;
+  return gatherer.finish();
 }
 
 /** Makes high data of one file that is not on the file server, and of all that it includes. */
 export function gatherFile(context: Context, file: SourceFile, saltenv: string, problems: Problems): Tree {
   const gatherer = new Gatherer(context, new Map(), problems);
   gatherer.absorb(file, { sls: file.path, saltenv, ancestors: [] });
-  return gatherer;
+  return gatherer.finish();
 }
 
-class Gatherer implements Tree {
-  readonly high = new Dict();
-  readonly includes = new Map<string, string[]>();
+class Gatherer {
+  // Salt's high data starts with these two, if the tree has them.
+  private readonly high = dict({ __extend__: [], __exclude__: [] });
+  private readonly includes = new Map<string, string[]>();
   private readonly context: Context;
   private readonly selection: Selection;
   private readonly problems: Problems;
@@ -96,6 +98,12 @@ class Gatherer implements Tree {
     for (const include of includes) this.addIncluded(include, file, saltenv, [sls, ...ancestors]);
     // What a file includes runs before the file's own states.
     if (truthy(this.context.opts.get('state_auto_order'))) this.assignOrder(states);
+  }
+
+  finish(): Tree {
+    const { high, includes } = this;
+    for (const key of ['__extend__', '__exclude__']) if (!truthy(high.get(key))) high.delete(key);
+    return { high, includes };
   }
 
   private add(request: Request): void {
