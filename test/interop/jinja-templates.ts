@@ -3,7 +3,8 @@ import fc from 'fast-check';
 const oneOf = (...choices) => fc.constantFrom(...choices);
 const words = (text) => oneOf(...text.trim().split(/\s+/));
 const maybe = (part) => fc.oneof(fc.constant(''), part);
-const several = (part, maxLength, separator = '') => fc.array(part, { maxLength }).map((parts) => parts.join(separator));
+const several = (part, maxLength, separator = '') =>
+  fc.array(part, { maxLength }).map((parts) => parts.join(separator));
 
 /** A template literal whose holes are arbitraries. */
 function t(strings, ...holes) {
@@ -17,14 +18,47 @@ const float = fc.oneof(
   words('0.0 -0.0 0.5 1.5 2.5 -2.675 1e16 1e-7 0.1 100.0 99999.95 1e22'),
   fc.double({ min: -1e6, max: 1e6, noNaN: true }).map((value) => value.toExponential()),
 );
-const pieces = ['a', 'B', 'ab', 'Cd', ' ', '  ', '\n', '\t', ',', '-', '.', '1', '0', '_', 'é', 'ß', '😀', '<', '&', "'", '/'];
+const pieces = [
+  'a',
+  'B',
+  'ab',
+  'Cd',
+  ' ',
+  '  ',
+  '\n',
+  '\t',
+  ',',
+  '-',
+  '.',
+  '1',
+  '0',
+  '_',
+  'é',
+  'ß',
+  '😀',
+  '<',
+  '&',
+  "'",
+  '/',
+];
 const text = quoted(several(oneOf(...pieces), 7));
 const short = quoted(several(oneOf(...pieces), 1));
 const scalar = fc.oneof(int, float, text, words('true false none'));
 const list = fc.oneof(t`[${several(int, 5, ',')}]`, t`[${several(text, 4, ',')}]`, t`[${several(scalar, 3, ',')}]`);
 const mapping = t`{${several(t`${fc.oneof(short, small)}: ${fc.oneof(scalar, list)}`, 3, ',')}}`;
-const special = words('nums word people pillar.users pillar.users.keys() grains.items() range(5) range(9,0,-2) nope ()');
-const value = fc.oneof(scalar, text, list, mapping, special, t`(${scalar}, ${scalar})`, t`(${text}|safe)`, t`${text}.encode()`);
+const special = words(
+  'nums word people pillar.users pillar.users.keys() grains.items() range(5) range(9,0,-2) nope ()',
+);
+const value = fc.oneof(
+  scalar,
+  text,
+  list,
+  mapping,
+  special,
+  t`(${scalar}, ${scalar})`,
+  t`(${text}|safe)`,
+  t`${text}.encode()`,
+);
 
 /** Constants go through variables, because Jinja's optimizer changes what some of them mean. */
 function using(body, ...operands) {
@@ -34,7 +68,9 @@ function using(body, ...operands) {
 }
 
 const operator = oneOf(...'+ - * / // % ~ == != < <= > >= in and or'.split(' '), 'not in');
-const testName = words('odd even defined none boolean integer float number string lower upper mapping sequence iterable callable escaped');
+const testName = words(
+  'odd even defined none boolean integer float number string lower upper mapping sequence iterable callable escaped',
+);
 
 const { expression } = fc.letrec((tie) => ({
   expression: fc.oneof(
@@ -55,7 +91,9 @@ const number = fc.oneof(small, float, int);
 const flag = words('true false');
 const attribute = words(`'name' 'age' 'town' 'tags' 'tags.0' 'age,name' 0`);
 const filter = fc.oneof(
-  words('abs capitalize count e first float forceescape int last list lower max min pprint round safe string striptags sum title trim upper urlencode wordcount tojson sort dictsort filesizeformat xmlattr indent urlize'),
+  words(
+    'abs capitalize count e first float forceescape int last list lower max min pprint round safe string striptags sum title trim upper urlencode wordcount tojson sort dictsort filesizeformat xmlattr indent urlize',
+  ),
   t`${words('reverse unique items select reject')}|list`,
   t`${words('batch slice')}(${small}${maybe(t`, ${scalar}`)})|list`,
   t`${words('center indent round tojson')}(${small})`,
@@ -140,10 +178,19 @@ export const TEMPLATES = {
   filters: using(t`{{ [x|${filter}${maybe(t`|${filter}`)}] }}`, value, scalar),
   'string methods': using(t`{{ [x.${method}] }}`, fc.oneof(text, text, t`${text}|safe`), short, short),
   'bytes methods': using(t`{{ [x.${method}] }}`, t`${text}.encode()`, t`${short}.encode()`, t`${short}.encode()`),
-  'container methods': using(t`{{ x.${containerMethod} }} {{ x }}`, fc.oneof(list, mapping), fc.oneof(small, short, value), scalar),
+  'container methods': using(
+    t`{{ x.${containerMethod} }} {{ x }}`,
+    fc.oneof(list, mapping),
+    fc.oneof(small, short, value),
+    scalar,
+  ),
   'percent formats': using(t`{{ '${directive}' % x }}`, fc.oneof(number, scalar)),
   'format specs': using(t`{{ '{:${spec}}'.format(x) }}`, fc.oneof(number, scalar)),
-  'format strings': using(fc.oneof(t`{{ ${formatSoup}.format(x, k=y) }}`, t`{{ ${formatSoup} % ${words("x (x,y) {'k':x}")} }}`), scalar, scalar),
+  'format strings': using(
+    fc.oneof(t`{{ ${formatSoup}.format(x, k=y) }}`, t`{{ ${formatSoup} % ${words("x (x,y) {'k':x}")} }}`),
+    scalar,
+    scalar,
+  ),
   statements: fc.record({ template: t`${fc.constant(TWICE)}${block}`, lenient: fc.boolean() }),
   inheritance: fc.record({
     template: t`${fc.constant(TWICE)}{% extends ${words("'base' 'middle'")} %}{% set ${name} = 5 %}{% block ${words('one two')} %}${block}{{ super() }}{% endblock %}`,

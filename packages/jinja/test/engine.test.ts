@@ -97,7 +97,8 @@ describe('limits', () => {
 });
 
 test("no value exposes JavaScript's properties", () => {
-  const values = "[g, 1, 1.5, nums, grains, (), range(1), range, g|safe, g.encode(), nums|select, l, l.m, loop, self, cycler(1)]";
+  const values =
+    '[g, 1, 1.5, nums, grains, (), range(1), range, g|safe, g.encode(), nums|select, l, l.m, loop, self, cycler(1)]';
   const names = "['constructor', '__proto__', 'prototype', 'toString', 'call', 'typeName', 'text', 'table', 'scope']";
   const template = `{% import 'lib' as l %}{% for name in ${names} %}{% for value in ${values} %}{{ value[name] is defined }} {% endfor %}{% endfor %}`;
   expect(new Set(attempt({ template }).trim().split(' '))).toEqual(new Set(['False']));
@@ -117,7 +118,8 @@ describe('a host', () => {
 
   test('adds tags, filters and a finalizer', () => {
     const files = { data: "{% import_loud 'lib' as a %}{% loud as b %}{{ g }}{% endloud %}" };
-    const template = "{% timed as g %}{% from 'data' import a, b %}{% endtimed %}{{ a }} {{ b|shout(mark='?') }} {{ {} }}";
+    const template =
+      "{% timed as g %}{% from 'data' import a, b %}{% endtimed %}{{ a }} {{ b|shout(mark='?') }} {{ {} }}";
     expect(attempt({ template, files }, dialect)).toBe('lib! G!? a dict');
     expect(reports).toEqual(['G']);
   });

@@ -148,21 +148,25 @@ export class DictView extends TemplateObject implements Protocol {
     this.part = part;
   }
 
-  iterate(): Value[] {
-    return this.part === 'items' ? Array.from(this.dict, (entry) => new Tuple(entry)) : this.dict[this.part]();
+  /** Values are read as they are reached, so a loop sees those that it has replaced. */
+  *iterate(): Iterable<Value> {
+    for (const key of this.dict.keys()) {
+      const value = this.part === 'keys' ? key : this.dict.get(key);
+      if (value !== undefined) yield this.part === 'items' ? new Tuple([key, value]) : value;
+    }
   }
   length(): number {
     return this.dict.size;
   }
   contains(item: Value): boolean {
-    return this.part === 'keys' ? this.dict.has(item) : includes(this.iterate(), item);
+    return this.part === 'keys' ? this.dict.has(item) : includes(toList(this), item);
   }
   operate(operator: ArithmeticOperator, other: Value, reflected: boolean): Value | undefined {
     if (operator !== '-' || !isSetLike(this)) return undefined;
     return reflected ? difference(other, this) : difference(this, other);
   }
   override repr(): string {
-    return `${this.typeName}(${repr(this.iterate())})`;
+    return `${this.typeName}(${repr(toList(this))})`;
   }
   override truthy(): boolean {
     return this.dict.size > 0;
