@@ -104,7 +104,7 @@ const filter = fc.oneof(
   t`map(${quoted(words('upper int string length first abs'))})|list`,
   t`indent(${small}, ${flag}, ${flag})`,
   t`int(y, ${words('0 2 10 16')})`,
-  t`round(${small}, ${quoted(words('common ceil floor'))})`,
+  t`round(${words('-2 -1 0 1 2 3')}, ${quoted(words('common ceil floor'))})`,
   t`replace(${short}, ${short}${maybe(t`, ${small}`)})`,
   t`truncate(${small}, ${flag}, ${short}, ${small})`,
   t`wordwrap(${small}, ${flag}, none, ${flag})`,

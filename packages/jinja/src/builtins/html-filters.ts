@@ -5,7 +5,6 @@ import { asIndex, asText } from '../python/convert.ts';
 import { stripTags } from '../python/html.ts';
 import { escapeHtml, Markup, textOf } from '../python/markup.ts';
 import { valueError } from '../python/object.ts';
-import { toPlain } from '../python/plain.ts';
 import { Undefined } from '../python/undefined.ts';
 import type { CallContext } from '../types.ts';
 import { entriesOf } from './sequence-filters.ts';
@@ -38,7 +37,7 @@ function xmlAttributes(context: CallContext, attributes: Value, leadingSpace: Va
 
 function toJson(value: Value, indent: Value): Markup {
   const step = indent === null ? null : (textOf(indent) ?? asIndex(indent));
-  const text = dumpJson(toPlain(value), { sortKeys: true, indent: step });
+  const text = dumpJson(value, { sortKeys: true, indent: step });
   return new Markup(text.replace(/[<>&']/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`));
 }
 

@@ -109,7 +109,7 @@ function missingKey(key: Value): never {
 
 function popKey(dict: Dict, key: Value, [fallback, surplus]: Value[]): Value {
   if (surplus !== undefined) throw typeError('pop expected at most 2 arguments');
-  const value = dict.has(key) ? dict.pop(key) : fallback;
+  const value = dict.size > 0 && dict.has(key) ? dict.pop(key) : fallback;
   return value === undefined ? missingKey(key) : value;
 }
 

@@ -1,13 +1,17 @@
-import { codePointLength, SourceError, type SourcePosition } from '@brine/values';
+import { SourceError, type SourcePosition, TextPositions } from '@brine/values';
 import { checkTextLength, LIMITS, limitError } from '../limits.ts';
 import type { Rendering, TemplateSource } from '../types.ts';
 
-export function positionIn({ source, file }: TemplateSource, offset: number): SourcePosition {
-  const lines = source.slice(0, offset).split('\n');
-  return { file, line: lines.length, column: codePointLength(lines.at(-1) as string) + 1 };
+const positions = new WeakMap<TemplateSource, TextPositions>();
+
+export function positionIn(template: TemplateSource, offset: number): SourcePosition {
+  const known = positions.get(template) ?? new TextPositions(template.source, template.file);
+  positions.set(template, known);
+  return known.at(offset);
 }
 
 const MAX_CHAIN = 20;
+const BATCH_LENGTH = 16_384;
 
 /** Notes that `error` was reached from `position`, if that is in another file. */
 export function reachedFrom(error: SourceError, position: SourcePosition): SourceError {
@@ -17,23 +21,34 @@ export function reachedFrom(error: SourceError, position: SourcePosition): Sourc
 
 /** Text that one template wrote, with where each piece came from. */
 export class Output implements Rendering {
-  text = '';
   private readonly template: TemplateSource;
   /** For each piece, its offset in `text` and then its offset in the source, inverted if the piece was computed. */
   private readonly marks: number[] = [];
   /** Pieces that an include, block or macro wrote, by their index in `marks`. */
   private nested: Map<number, Output> | undefined;
+  private settled = '';
+  private recent = '';
+  private length = 0;
 
   constructor(template: TemplateSource) {
     this.template = template;
   }
 
+  get text(): string {
+    return this.settled + this.recent;
+  }
+
   writeLiteral(text: string, at: number): void {
     if (text === '') return;
-    checkTextLength(this.text.length + text.length);
-    if (this.marks.push(this.text.length, at) > 2 * LIMITS.listItems)
-      throw limitError('pieces of output', LIMITS.listItems);
-    this.text += text;
+    checkTextLength(this.length + text.length);
+    if (this.marks.push(this.length, at) > 2 * LIMITS.listItems) throw limitError('pieces of output', LIMITS.listItems);
+    this.length += text.length;
+    this.recent += text;
+    if (this.recent.length < BATCH_LENGTH) return;
+    // Reading a character makes V8 flatten the string, so its many small pieces die young.
+    this.recent.charCodeAt(0);
+    this.settled += this.recent;
+    this.recent = '';
   }
 
   write(text: string, at: number): void {
@@ -41,7 +56,7 @@ export class Output implements Rendering {
   }
 
   append(inner: Output, at: number): void {
-    if (inner.text === '') return;
+    if (inner.length === 0) return;
     this.nested ??= new Map();
     this.nested.set(this.marks.length, inner);
     this.write(inner.text, at);
