@@ -23,7 +23,7 @@ Case = dict[str, Any]
 
 def line_of(error: Exception) -> int | None:
     if isinstance(error, jinja2.TemplateSyntaxError):
-        return error.lineno
+        return int(error.lineno)
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
     return frames[-1].lineno if frames else None
 
