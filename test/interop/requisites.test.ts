@@ -30,18 +30,23 @@ function askSalt(trees: RandomTree[], hashSeed: number): Outcome[] {
   return JSON.parse(output.toString());
 }
 
-/** Leaves out times, and sorts the lists that Salt takes from sets. */
+/** Leaves out times, sorts what Salt takes from sets, and looks past two of its faults around the target of a prereq. */
 function comparable({ low, results }: Outcome): unknown {
-  const sorted = (items: unknown) => (Array.isArray(items) ? items.toSorted() : items);
-  // Salt does not name a failed requisite that is also the target of a prereq.
-  const unnamed = low?.filter((chunk) => chunk.__prereq__).map((chunk) => `${chunk.__sls__}.${chunk.__id__}`) ?? [];
-  const named = (ids: string) => ids.split(', ').filter((id) => !unnamed.includes(id));
+  const targets = low?.filter((chunk) => chunk.__prereq__) ?? [];
+  // Salt does not name such a target among the failed requisites.
+  const isNamed = (id: string) => !targets.some((chunk) => `${chunk.__sls__}.${chunk.__id__}` === id);
+  // It loses the target's reaction to `listen` unless its dry run took place.
+  const isKept = ({ __id__ }: Fields) => !targets.some((chunk) => `listener_${chunk.__id__}` === __id__);
   const settle = ({ start_time: _start, duration: _duration, comment, changes, ...rest }: Fields) => ({
     ...rest,
-    comment: String(comment).replace(/(?<=requisite failed: ).*/, (ids) => named(ids).sort().join(', ')),
-    changes: Object.values(changes as Fields).map(sorted),
+    __run_num__: targets.length > 0 && String(rest.__id__).startsWith('listener_') ? null : rest.__run_num__,
+    comment: String(comment).replace(/(?<=requisite failed: ).*/, (ids) =>
+      ids.split(', ').filter(isNamed).sort().join(),
+    ),
+    changes: Object.values(changes as Fields).map((change) => (Array.isArray(change) ? change.toSorted() : change)),
   });
-  return { low, results: results && Object.entries(results).map(([tag, result]) => [tag, settle(result)]) };
+  const entries = Object.entries(results ?? {}).filter(([, result]) => isKept(result));
+  return { low, results: entries.map(([tag, result]) => [tag, settle(result)]) };
 }
 
 test('random requisite graphs give the low state, run order and results of Salt', () => {

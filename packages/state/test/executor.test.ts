@@ -129,6 +129,17 @@ test('results are announced under the tags of Salt', () => {
   ]);
 });
 
+test('a master that cannot be reached in mid-run costs a warning, not the results', () => {
+  const base = scratchMinion().context();
+  const fireMaster = (): never => {
+    throw new Error('no route');
+  };
+  const context = { ...base, master: { request: () => null }, minion: { ...base.minion, fireMaster } };
+  const results = run(context, 'a: {test: [nop, fire_event: true]}\nb: {test: [nop]}');
+  expect(column(results, 'warnings')).toEqual({ a: ['Sending the event failed: no route'], b: undefined });
+  expect(column(results, 'result')).toEqual({ a: true, b: true });
+});
+
 test("a master decides its minions' state options, and adds its master_tops", () => {
   const base = scratchMinion({ 'top.sls': "base: {'*': [a, b]}" }, { failhard: true, state_events: true }).context();
   const replies = {

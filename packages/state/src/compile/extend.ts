@@ -81,8 +81,8 @@ function mergeArgument(arg: Value, addition: Value): Value | undefined {
   const [addedKey, added] = firstEntry(addition) ?? [];
   if (key === 'names' && addedKey === 'name') return addition;
   if (key === undefined || key !== addedKey) return undefined;
-  if (!REFERENCE_LISTS.has(key)) return addition;
-  if (!Array.isArray(added)) return addition;
-  if (Array.isArray(value)) for (const reference of [...added]) value.push(reference);
+  if (!REFERENCE_LISTS.has(key) || !Array.isArray(value)) return addition;
+  if (added !== null && !Array.isArray(added)) return addition;
+  for (const reference of [...(added ?? [])]) value.push(reference);
   return arg;
 }

@@ -78,13 +78,15 @@ class Reverser {
   }
 
   apply(): void {
-    const { index, problems } = this.inputs;
+    const { index, problems, warn } = this.inputs;
     for (const [name, byModule] of this.additions) {
-      for (const [module, { args, author, spot }] of byModule) {
+      for (const [position, [module, { args, author, spot }]] of [...byModule].entries()) {
         const found = this.resolve(name, module);
-        for (const declaration of found)
-          extendDeclaration(index, declaration, found.length > 1 ? deepCopy(args) : args);
-        if (found.length === 0) reportUnknownTarget(index, name, author.body, this.site(author, spot), problems);
+        for (const target of found) extendDeclaration(index, target, found.length > 1 ? deepCopy(args) : args);
+        if (found.length > 0) continue;
+        // Salt checks a name only under the first module that it is given with.
+        if (position === 0) reportUnknownTarget(index, name, author.body, this.site(author, spot), problems);
+        else warn(`'${module}: ${str(name)}' in ${describe(author)} matches no state, and is ignored.`);
       }
     }
   }

@@ -3,6 +3,9 @@ import { field, firstEntry, isBookkeeping } from '../high.ts';
 import { REFERENCE_LISTS } from '../keywords.ts';
 import type { Problems, Spot } from '../problems.ts';
 
+/** Salt 3006 checks only these requisites. For the others, what it runs is accepted although 3008 rejects it. */
+const STRICT: ReadonlySet<Value> = new Set(['require', 'watch', 'prereq', 'onchanges']);
+
 /** Reports every state whose shape is wrong. The later stages pass over what is reported here. */
 export function verifyHigh(high: Dict, problems: Problems, warn: (message: string) => void): void {
   for (const [id, body] of high) {
@@ -76,11 +79,14 @@ class StateVerifier {
   private verifyArgument(arg: Dict): void {
     const [key, value] = firstEntry(arg) ?? [null, null];
     if (key === 'names') this.verifyNames(value, [arg, key]);
-    if (!REFERENCE_LISTS.has(key)) return;
-    if (!Array.isArray(value)) {
-      this.fault(`The ${str(key)} statement in state ${this.place} needs to be formed as a list`, [arg, key]);
-    } else for (const [index, reference] of value.entries()) this.verifyReference(reference, [value, index]);
-    if (arg.size > 1) this.fault(`Multiple dictionaries defined in argument of state ${this.place}`, [arg, key]);
+    const strict = STRICT.has(key);
+    if (!REFERENCE_LISTS.has(key) || (value === null && !strict)) return;
+    if (Array.isArray(value)) {
+      for (const [index, reference] of value.entries()) this.verifyReference(reference, [value, index], strict);
+    } else this.fault(`The ${str(key)} statement in state ${this.place} needs to be formed as a list`, [arg, key]);
+    if (strict && arg.size > 1) {
+      this.fault(`Multiple dictionaries defined in argument of state ${this.place}`, [arg, key]);
+    }
   }
 
   private verifyNames(names: Value, spot: Spot): void {
@@ -91,23 +97,26 @@ class StateVerifier {
     for (const [index, entry] of names.entries()) {
       const [name, overrides = []] = firstEntry(entry) ?? [entry];
       if (Array.isArray(overrides) && overrides.every((override) => override instanceof Dict)) continue;
-      this.fault(`The arguments of name '${str(name)}' in state ${this.place} need to be formed as a list`, [
-        names,
-        index,
-      ]);
+      const subject = `The arguments of name '${str(name)}' in state ${this.place}`;
+      this.fault(`${subject} need to be formed as a list`, [names, index]);
     }
   }
 
-  private verifyReference(reference: Value, spot: Spot): void {
+  private verifyReference(reference: Value, spot: Spot, strict: boolean): void {
     if (typeof reference === 'string') return;
-    const entry = reference instanceof Dict && reference.size === 1 ? firstEntry(reference) : undefined;
+    const entry = firstEntry(reference);
     if (!entry) {
       const subject = `Requisite declaration ${str(reference)} in state ${str(this.id)} in SLS ${this.sls}`;
       this.fault(`${subject} is not formed as a single key dictionary`, spot);
       return;
     }
     const [kind, target] = [str(entry[0]), entry[1]];
-    if (kind.includes('.')) {
+    if (reference instanceof Dict && reference.size > 1) {
+      this.warn(
+        `In state ${this.place}, what follows '${kind}: ${str(target)}' in its mapping is ignored: add a dash.`,
+      );
+    }
+    if (strict && kind.includes('.')) {
       this.fault(
         `Invalid requisite type '${kind}' in state '${str(this.id)}', in SLS '${this.sls}'. ` +
           `Requisite types must not contain dots, did you mean '${kind.split('.')[0]}'?`,

@@ -10,7 +10,8 @@ import {
   StateFailure,
   type Trigger,
 } from '@brine/plugin';
-import { type Dict, dict, maskSecrets, str, textAt, truthy, type Value } from '@brine/values';
+import { type Dict, dict, maskSecrets, str, textAt, truthy } from '@brine/values';
+import { reactiveModules } from '../compile/chunks.ts';
 import { field, functionOf, listUnder } from '../high.ts';
 import { checkedResult, meetsGlobalConditions, reasonToSkip } from './conditions.ts';
 import {
@@ -44,10 +45,10 @@ export interface Task {
 export function performTask(context: Context, task: Task, counter: RunCounter): Dict {
   const { low, trigger, onlyReact } = task;
   const state = resolveState(context, low);
-  const reactor = onlyReact && !Array.isArray(state) && !hasReactions(context, low);
-  if (Array.isArray(state) || reactor) {
-    const faults = Array.isArray(state) ? state : describeAbsence(context, low, `${field(low, 'state')}.mod_watch`);
-    return logged(context, refusal(low, faults).set('__run_num__', counter.next()));
+  const refuse = (faults: string[]): Dict => logged(context, refusal(low, faults).set('__run_num__', counter.next()));
+  if (Array.isArray(state)) return refuse(state);
+  if (onlyReact && !state.onWatch && !reactiveModules(context).has(field(low, 'state'))) {
+    return refuse(describeAbsence(context, low, `${field(low, 'state')}.mod_watch`));
   }
   const result = onlyReact ? undefined : new Call(context, task, state).run(counter);
   if (result && (!trigger || hasChanges(result) || truthy(result.get('skip_watch')))) return result;
@@ -61,14 +62,6 @@ export function forecastTask(context: Context, task: Task): Dict {
   return new Call(context.derive({ opts: context.opts.copy().set('test', true) }), task, state).attempt();
 }
 
-function hasReactions({ states }: Context, low: Dict): boolean {
-  const prefix = `${field(low, 'state')}.`;
-  return (
-    Boolean(states.get(functionOf(low))?.onWatch) ||
-    states.names().some((name) => name.startsWith(prefix) && states.get(name)?.onWatch)
-  );
-}
-
 function refusal(low: Dict, faults: readonly string[]): Dict {
   return failure(low, faults.map((fault) => `${fault}\n`).join(''));
 }
@@ -77,6 +70,12 @@ function refusal(low: Dict, faults: readonly string[]): Dict {
 function logged({ log }: Context, result: Dict): Dict {
   log.log(hasFailed(result) ? 'error' : 'info', field(result, 'comment').trimEnd());
   return result;
+}
+
+/** The stack without the message, which may quote a secret. */
+function framesOf(error: unknown): string {
+  const stack = (error instanceof Error && error.stack) || '';
+  return stack.match(/^ +at .*/gm)?.join('\n') ?? '';
 }
 
 /** A call of a state's own function or, given a trigger, of its reaction. */
@@ -120,26 +119,21 @@ class Call {
       const checked = declares(state, 'check_cmd') ? undefined : checkedResult(context, low);
       if (checked) withIdentity(result.update(dict(checked)), low);
     } catch (error) {
-      if (error instanceof Error)
-        context.log.debug(
-          `State ${functionOf(low)} threw at ${error.stack
-            ?.split('\n')
-            .find((line) => /^\s+at /.test(line))
-            ?.trim()}`,
-        );
+      context.log.debug(`State ${state.name} threw:\n${framesOf(error)}`);
       result = exceptionFailure(low, error);
     }
     if (this.warnings.size > 0) listUnder(result, 'warnings').push(...this.warnings);
+    if (truthy(low.get('no_log'))) {
+      for (const key of ['name', 'comment', 'changes']) result.set(key, maskSecrets(result.get(key) ?? null));
+    }
     return result;
   }
 
   private timedAttempt(counter: RunCounter): Dict {
     const { low } = this.task;
-    const secret = truthy(low.get('no_log'));
     this.context.log.info(`Executing state ${functionOf(low)} for [${field(low, '__id__')}]`);
     const stopwatch = new Stopwatch();
     const result = this.attempt();
-    if (secret) for (const key of ['name', 'comment', 'changes']) result.set(key, maskSecrets(result.get(key) ?? null));
     return logged(this.context, result)
       .set('__sls__', low.get('__sls__') ?? null)
       .set('__run_num__', counter.next())
@@ -166,7 +160,7 @@ class Call {
 
   private invoke(args: Dict): Dict {
     fillSlots(this.context, args);
-    const name: Value = args.get('name') ?? null;
+    const name = args.get('name') ?? null;
     const umask = umaskOf(this.task.low);
     const usualUmask = umask === undefined ? undefined : process.umask(umask);
     try {

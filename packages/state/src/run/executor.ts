@@ -1,8 +1,9 @@
+import { errorMessage } from '@brine/host';
 import type { Context } from '@brine/plugin';
 import { Dict, dict, truthy } from '@brine/values';
 import type { Program } from '../compile/compile.ts';
 import { bit, type Step } from '../compile/step.ts';
-import { field, functionOf, tagOf } from '../high.ts';
+import { field, functionOf, listUnder, tagOf } from '../high.ts';
 import { Aggregator } from './aggregate.ts';
 import { forecastTask, performTask, type Task } from './call.ts';
 import { announceResult } from './events.ts';
@@ -186,7 +187,7 @@ class Executor {
   private perform(tag: string, task: Task, total: number, remark = ''): void {
     const end = (): void => {
       const result = this.results.get(tag) as Dict;
-      this.reload(task.low);
+      this.sparing(result, 'Reloading', () => this.reload(task.low));
       this.conclude(task.low, result.set('comment', field(result, 'comment') + remark), total);
     };
     if (truthy(task.low.get('parallel')) && !task.mock) {
@@ -203,9 +204,18 @@ class Executor {
     if (truthy(low.get('reload_pillar'))) this.context = this.context.derive({ pillar: this.options.reloadPillar() });
   }
 
+  /** Work that needs the master may fail, and must not take the results so far with it. */
+  private sparing(result: Dict, what: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      listUnder(result, 'warnings').push(`${what} failed: ${errorMessage(error)}`);
+    }
+  }
+
   private conclude(low: Dict, result: Dict, total: number): void {
     const { opts } = this.context;
-    announceResult(this.context, low, result, total);
+    this.sparing(result, 'Sending the event', () => announceResult(this.context, low, result, total));
     const failsHard = truthy(low.has('failhard') ? low.get('failhard') : opts.get('failhard'));
     if (failsHard && hasFailed(result) && !truthy(opts.get('test'))) this.failedHard = true;
   }

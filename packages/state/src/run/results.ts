@@ -1,6 +1,6 @@
 import { errorMessage } from '@brine/host';
 import type { Outcome, ResultKey } from '@brine/plugin';
-import { Dict, dict, Float, numberAt, PyError, toValue, truthy, type Value } from '@brine/values';
+import { Dict, dict, Float, PyError, toValue, truthy, type Value } from '@brine/values';
 
 const USUAL_ORDER: readonly ResultKey[] = ['name', 'changes', 'result', 'comment'];
 
@@ -65,8 +65,4 @@ export function hasChanges(result: Dict): boolean {
 
 export function hasFailed(result: Dict): boolean {
   return result.get('result') === false;
-}
-
-export function runNumberOf(result: Dict): number {
-  return numberAt(result, '__run_num__') ?? 0;
 }

@@ -9,6 +9,9 @@ import { Catalog, type FileLocation, renderFile } from './catalog.ts';
 import type { Selection, Wanted } from './gather.ts';
 import { mergeTops, type Top } from './top-merge.ts';
 
+/** Added to an entry's items, to tell an entry that matches and is empty from one that does not match. */
+const MATCHED = '';
+
 const STRATEGIES = ['merge', 'same', 'merge_all'];
 
 /** Reads the top files and finds what they, and the master's `master_tops`, assign to this minion. */
@@ -105,7 +108,7 @@ class TopReader {
     }
   }
 
-  /** Salt 3006 takes a lone name for a list of one, so only what no release reads is a fault. */
+  /** A lone name counts as a list of one. */
   private isWellFormed(saltenv: string, target: Value, items: Value, site: Site | undefined): boolean {
     if (Array.isArray(items) || typeof items === 'string') {
       if (!Array.isArray(items) || !items.includes('')) return true;
@@ -119,12 +122,15 @@ class TopReader {
 
   private selectEntry(selection: Selection, saltenv: string, target: Value, items: Value): void {
     const entry = this.entries.get(items);
-    for (const item of this.matchingItems(target, items, entry)) {
-      const [itemEnv, pattern] = firstEntry(item) ?? [saltenv, item];
-      if (typeof pattern !== 'string' || (item instanceof Dict && !this.catalog.hasEnvironment(str(itemEnv)))) continue;
+    const matched = this.matchingItems(target, [...(Array.isArray(items) ? items : [items]), MATCHED], entry);
+    if (matched.pop() === MATCHED && !selection.has(saltenv)) selection.set(saltenv, []);
+    for (const item of matched) {
+      const [itemEnv, name] = firstEntry(item) ?? [saltenv, item];
+      // A dict is `saltenv: name`, or an option such as `order`.
+      if (name === null || (item instanceof Dict && !this.catalog.environments().includes(str(itemEnv)))) continue;
       const spots: Spot[] = Array.isArray(items) ? [[items, items.indexOf(item)]] : [];
       const site = entry && { file: entry.file, spots: [...spots, ...entry.spots] };
-      appendTo(selection, str(itemEnv), { pattern, site });
+      appendTo(selection, str(itemEnv), { pattern: str(name), site });
     }
   }
 
