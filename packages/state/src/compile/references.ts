@@ -44,10 +44,14 @@ export class StepFinder {
   find(kind: string, target: string, asker: Step): readonly Step[] | undefined {
     const matched = hasGlob(target) ? this.matching(kind, target) : [];
     if (matched.length > 0) return matched;
-    const exact = this.table(kind).get(target);
+    const exact = this.exactly(kind, target);
     if (exact || kind !== 'sls') return exact;
     if (hasGlob(target)) return [];
     return this.includes.has(target) ? this.includedBy(target, asker) : undefined;
+  }
+
+  exactly(kind: string, target: string): readonly Step[] | undefined {
+    return this.table(kind).get(target);
   }
 
   /** What the author of a reference that names nothing may have meant. */

@@ -1,5 +1,5 @@
 import type { Trigger } from '@brine/plugin';
-import { type Dict, dict, listAt, str, type Value } from '@brine/values';
+import { type Dict, dict, str, type Value } from '@brine/values';
 import { parseReference, type Reference, type StepFinder } from '../compile/references.ts';
 import type { Step } from '../compile/step.ts';
 import { appendTo, field } from '../high.ts';
@@ -22,17 +22,27 @@ export function findListeners(steps: readonly Step[], finder: StepFinder, change
     if (!found && typeof item !== 'string') listening.errors.set(...unknownReference(reference));
     return found ?? [];
   };
+  const turns = new Map(steps.map(({ tag }, turn) => [tag, turn]));
   const notify = (listeners: readonly Step[], sources: readonly Step[]): void => {
+    const inTurn = listeners.toSorted((a, b) => (turns.get(a.tag) ?? 0) - (turns.get(b.tag) ?? 0));
     for (const { low: chunk } of sources.filter(changed)) {
-      for (const listener of listeners) appendTo(listening.due, listener, { requisite: 'listen', chunk });
+      for (const listener of inTurn) appendTo(listening.due, listener, { requisite: 'listen', chunk });
     }
   };
-  for (const step of steps) {
-    for (const item of listAt(step.low, 'listen') ?? []) notify([step], resolve(item, step));
-    if (!step.low.has('listen_in') || !changed(step)) continue;
-    for (const item of listAt(step.low, 'listen_in') ?? [step.low.get('listen_in') ?? null]) {
-      notify(resolve(item, step), [step]);
-    }
+  // All the `names` of an ID listen, and are listened to, as one.
+  const declared = new Map<readonly Step[], Set<Value>>();
+  for (const step of steps.filter(({ low }) => low.has('listen') || low.has('listen_in'))) {
+    const own = finder.exactly(field(step.low, 'state'), field(step.low, '__id__')) ?? [step];
+    const seen = declared.get(own) ?? new Set();
+    declared.set(own, seen);
+    const unseen = (key: string): readonly Value[] => {
+      const items = step.low.get(key) ?? null;
+      if (seen.has(items)) return [];
+      seen.add(items);
+      return Array.isArray(items) ? items : [items];
+    };
+    for (const item of unseen('listen')) notify(own, resolve(item, step));
+    for (const item of unseen('listen_in')) if (own.some(changed)) notify(resolve(item, step), own);
   }
   return listening;
 }
