@@ -112,7 +112,7 @@ const dryRun = defineFunction({
 function runOneId(session: Session, id: string, mods: Value): Value {
   const tree = session.gather(splitNames(mods));
   if (tree.high.has('__extend__')) session.context.warn('state.sls_id does not apply extend statements.');
-  const program = session.compile(tree, 'reverse requisites');
+  const program = session.compile(tree, { taking: 'reverse requisites' });
   return session.unlessFaulty(() => {
     const wanted = program.steps.filter(({ low }) => low.get('__id__') === id);
     if (wanted.length === 0) {

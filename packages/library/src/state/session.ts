@@ -100,8 +100,11 @@ export class Session {
     return gatherTree(this.context, selection, this.problems);
   }
 
-  compile(tree: Tree, taking?: CompileOptions['taking']): Program {
-    return compileTree(this.context, tree, this.problems, { taking, orchestrationJid: this.args.orchestration_jid });
+  compile(tree: Tree, options: CompileOptions = {}): Program {
+    return compileTree(this.context, tree, this.problems, {
+      ...options,
+      orchestrationJid: this.args.orchestration_jid,
+    });
   }
 
   /** Gives the faults found so far or, if there are none, what `produce` gives. Sets the return code to match. */

@@ -30,13 +30,13 @@ function showSls(context: Context, args: SlsArgs): Dict | string[] {
 
 function fromLowSls<T extends Value>(context: Context, args: SlsArgs, produce: (chunks: Dict[]) => T): T | string[] {
   const session = Session.forSls(context, args).requirePillar();
-  const program = session.compile(session.gather(splitNames(args.mods)), 'as written');
+  const program = session.compile(session.gather(splitNames(args.mods)), { taking: 'as written', showOnly: true });
   return session.unlessFaulty(() => produce(chunksOf(program)));
 }
 
 function fromLowstate(context: Context, args: SessionArgs, produce: (chunks: Dict[]) => Value): Value {
   const { session, tree } = gatherTop(context, args);
-  const program = session.compile(tree);
+  const program = session.compile(tree, { showOnly: true });
   return session.unlessFaulty(() => produce(chunksOf(program)));
 }
 

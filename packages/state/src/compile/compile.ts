@@ -30,11 +30,13 @@ export interface CompileOptions {
    */
   readonly taking?: 'everything' | 'reverse requisites' | 'as written';
   readonly orchestrationJid?: Value;
+  /** The steps will only be shown. As in Salt 3006, they may then have requisites on states that do not exist. */
+  readonly showOnly?: boolean;
 }
 
 /** Compiles high data, which it changes, into ordered steps. */
 export function compileTree(context: Context, tree: Tree, problems: Problems, options: CompileOptions = {}): Program {
-  const { taking = 'everything', orchestrationJid = null } = options;
+  const { taking = 'everything', orchestrationJid = null, showOnly } = options;
   const exclusions = new Exclusions(taking === 'everything' ? (listAt(tree.high, '__exclude__') ?? []) : []);
   const index = new HighIndex(tree.high);
   const disabledRequisites = textsAt(context.opts, 'disabled_requisites');
@@ -53,7 +55,9 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
   const reactive = reactiveModules(context);
   for (const chunk of chunks) demoteWatches(chunk, reactive);
 
-  const graph = linkChunks(chunks, tree, disabledRequisites, problems);
+  const { graph, cycles } = linkChunks(chunks, tree, disabledRequisites);
+  graph.reportBroken(problems, showOnly ? warn : undefined);
+  for (const cycle of cycles) reportCycle(cycle, problems);
   graph.markPrereqs();
   return { steps: problems.any ? [] : orderSteps(graph.steps), finder: graph.finder, disabled };
 }
@@ -69,7 +73,7 @@ function setAsideDisabled({ grains }: Context, all: Dict[]): { chunks: Dict[]; d
   return { chunks, disabled };
 }
 
-function linkChunks(chunks: Dict[], tree: Tree, disabledRequisites: string[], problems: Problems): Graph {
+function linkChunks(chunks: Dict[], tree: Tree, disabledRequisites: string[]): { graph: Graph; cycles: Step[][] } {
   let graph = new Graph(chunks, tree, 'with includes', disabledRequisites);
   let cycles = findCycles(graph.steps);
   if (cycles.length > 0) {
@@ -77,7 +81,5 @@ function linkChunks(chunks: Dict[], tree: Tree, disabledRequisites: string[], pr
     graph = new Graph(chunks, tree, 'own states', disabledRequisites);
     cycles = findCycles(graph.steps);
   }
-  graph.reportBroken(problems);
-  for (const cycle of cycles) reportCycle(cycle, problems);
-  return graph;
+  return { graph, cycles };
 }

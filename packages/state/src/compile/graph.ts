@@ -55,7 +55,8 @@ export class Graph {
     }
   }
 
-  reportBroken(problems: Problems): void {
+  /** Given `warn`, a reference to a state that does not exist is no fault. */
+  reportBroken(problems: Problems, warn?: (message: string) => void): void {
     for (const { low, requisite, position } of this.broken) {
       const list = listAt(low, requisite) ?? [];
       const item = list[position] ?? null;
@@ -68,7 +69,8 @@ export class Graph {
         problems.add(`Requisite [${requisite}: ${kind}] ${place} must have a string as the value`, site);
       } else if (!problems.explains(target)) {
         const message = `Referenced state does not exist for requisite [${requisite}: (${kind}: ${target})] ${place}`;
-        problems.add(message, site, () => this.finder.hint(kind, target));
+        if (warn) warn(`${message}, so a run would be refused.`);
+        else problems.add(message, site, () => this.finder.hint(kind, target));
       }
     }
   }
