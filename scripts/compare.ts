@@ -25,13 +25,13 @@ const SHOWN = { subjects: 4, lines: 16, columns: 200 };
 /** Keeps Salt's answers, which are slow to get, for as long as the inputs stay the same. */
 function cached(observe: Observe, folder: string, { apply, prepare }: Options): Observe {
   mkdirSync(folder, { recursive: true });
-  return async (side, cases, attempt) => {
-    if (side === 'Brine') return observe(side, cases, attempt);
+  return async (side, release, cases, attempt) => {
+    if (side === 'Brine') return observe(side, release, cases, attempt);
     const { formula, pillar } = cases[0] as Case;
     const files = [takeSnapshot(formula), ...[pillar, prepare].map(contentOf)];
-    const inputs = JSON.stringify([CACHE_FORMAT, side, attempt, apply, cases, files]);
+    const inputs = JSON.stringify([CACHE_FORMAT, release, attempt, apply, cases, files]);
     const path = join(folder, createHash('sha256').update(inputs).digest('hex'));
-    if (!existsSync(path)) writeFileSync(path, JSON.stringify(await observe(side, cases, attempt)));
+    if (!existsSync(path)) writeFileSync(path, JSON.stringify(await observe(side, release, cases, attempt)));
     return JSON.parse(readFileSync(path, 'utf8'));
   };
 }
@@ -79,7 +79,7 @@ async function compare(folder: string, options: Options): Promise<void> {
   const roots = new Roots(options.apply ? 'apply' : 'compile');
   try {
     if (options.prepare) roots.prepare(resolve(options.prepare));
-    const live: Observe = (side, batch) => roots.observe(side, batch);
+    const live: Observe = (side, release, batch) => roots.observe(side, release, batch);
     const observe = options.cache ? cached(live, options.cache, options) : live;
     const verdicts: Verdict[] = [];
     for (const batch of options.apply ? cases.map((each) => [each]) : inBatches(cases)) {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '@brine/host';
 
 /** One SLS of one formula, with one pillar. Paths are absolute. */
@@ -47,8 +47,8 @@ export function readCases(table: string, folder: string, grains: string): Case[]
     if (!repo || !sls) throw fault('a row needs the columns repo and sls');
     const formula = [repo, basename(repo)].map((name) => resolve(folder, name)).find(existsSync);
     if (!formula) throw fault(`${folder} has no ${basename(repo)}`);
-    const pillar = pillarName && resolve(formula, pillarName);
-    if (pillar && !existsSync(pillar)) throw fault(`there is no pillar at ${pillar}`);
+    const pillar = pillarName && [formula, dirname(table)].map((from) => resolve(from, pillarName)).find(existsSync);
+    if (pillarName && !pillar) throw fault(`${pillarName} is neither in the formula nor beside this table`);
     return [{ formula, sls, pillar, grains: cell('grains') ?? grains, probe: cell('probe') }];
   });
 }

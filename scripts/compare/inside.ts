@@ -2,18 +2,20 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { compareText } from '@brine/values';
 import { openBrine } from '../../test/support/cases/brine.ts';
 import { type Encoded, type EncodedFields, isFields } from '../../test/support/cases/encoding.ts';
 import { mask } from '../../test/support/cases/mask.ts';
 import type { Minion } from '../../test/support/cases/run.ts';
 import { saltMinions } from '../../test/support/cases/salt.ts';
+import type { SaltRelease } from '../../test/support/paths.ts';
 import type { Case } from './cases.ts';
 import { MINION_FOLDER, type Observation, outline, type Request } from './observation.ts';
 import { render, writerOf } from './templates.ts';
 
-function write(path: string, text: string | Buffer): void {
+function write(path: string, text: string | Buffer, mode = 0o644): void {
   fs.mkdirSync(dirname(join(MINION_FOLDER, path)), { recursive: true });
-  fs.writeFileSync(join(MINION_FOLDER, path), text);
+  fs.writeFileSync(join(MINION_FOLDER, path), text, { mode });
 }
 
 const topFile = (sls: string): string => `base: {'*': ${JSON.stringify(sls.split(','))}}\n`;
@@ -42,28 +44,38 @@ function layOut({ formula, sls, pillar, grains }: Case): string {
   return join(MINION_FOLDER, 'config');
 }
 
-function chunksOf(reply: EncodedFields): EncodedFields[] | undefined {
-  return Array.isArray(reply.return) && reply.return.every(isFields) ? reply.return : undefined;
+function chunksOf({ return: chunks }: EncodedFields, release: SaltRelease): EncodedFields[] | undefined {
+  if (!Array.isArray(chunks) || !chunks.every(isFields)) return undefined;
+  return release === '3006' ? asListedBy3006(chunks) : chunks;
+}
+
+/** Brine lists chunks as 3008 does, in run order. 3006 lists them by `order`, and does not say what included them. */
+function asListedBy3006(chunks: EncodedFields[]): EncodedFields[] {
+  const orderOf = ({ order }: EncodedFields): number => Number(isFields(order) ? order.$float : order);
+  const labelOf = ({ state, name, fun, __id__ }: EncodedFields): string => `${state}${name}${fun} ${__id__}`;
+  return chunks
+    .map(({ __sls_included_from__, ...chunk }) => chunk)
+    .sort((a, b) => orderOf(a) - orderOf(b) || compareText(labelOf(a), labelOf(b)));
 }
 
 /** The low state as written, and as a highstate has it once `extend` and the `_in` requisites are applied. */
-async function compile(minion: Minion, sls: string): Promise<[Observation, EncodedFields[]]> {
+async function compile(minion: Minion, sls: string, release: SaltRelease): Promise<[Observation, EncodedFields[]]> {
   const reply = await minion.call({ name: 'state.show_low_sls', args: [sls], kwargs: {} });
-  const written = chunksOf(reply);
+  const written = chunksOf(reply, release);
   if (!written) return [{ error: outline(reply.raised ?? reply.return ?? null), parts: {}, faults: {} }, []];
   write('states/top.sls', topFile(sls));
   const whole = await minion.call({ name: 'state.show_lowstate', args: [], kwargs: {} });
-  const resolved = chunksOf(whole);
+  const resolved = chunksOf(whole, release);
   const parts = { 'low state': outline(written), 'resolved low state': resolved ? outline(resolved) : 'failed\n' };
   return [{ parts, faults: resolved ? {} : { 'resolved low state': outline(whole) } }, resolved ?? written];
 }
 
-async function compileAll(minion: Minion, cases: readonly Case[]): Promise<Observation[]> {
+async function compileAll(minion: Minion, { cases, release }: Request): Promise<Observation[]> {
   const observations: Observation[] = [];
   // Many SLS of a formula include the same states, and each is rendered once.
   const uses = new Map<string, [Observation, string][]>();
   for (const { sls } of cases) {
-    const [observation, chunks] = await compile(minion, sls);
+    const [observation, chunks] = await compile(minion, sls, release);
     observations.push(observation);
     for (const chunk of chunks) {
       const writer = JSON.stringify(writerOf(chunk));
@@ -110,13 +122,16 @@ function faultOf(result: Encoded, mustBeSettled: boolean): string | undefined {
   return mustBeSettled && hasChanges ? `changed again:${outline(result.changes ?? null)}` : undefined;
 }
 
-async function observe({ mode, cases, saltSocket }: Request): Promise<Observation[]> {
+async function observe(request: Request): Promise<Observation[]> {
+  const { mode, cases, saltSocket } = request;
   const first = cases[0] as Case;
   const configDir = layOut(first);
+  write('bin/salt-call', `#!/bin/sh\nSALT_CONFIG_DIR=${configDir} exec '${request.saltCall}' "$@"\n`, 0o755);
+  process.env.PATH = `${join(MINION_FOLDER, 'bin')}:${process.env.PATH}`;
   const open = (): Minion => (saltSocket ? saltMinions(saltSocket) : openBrine)(configDir);
   if (mode === 'apply') return [await applyTwice(open, first)];
   const minion = open();
-  return compileAll(minion, cases).finally(() => minion.close());
+  return compileAll(minion, request).finally(() => minion.close());
 }
 
 async function main(exchange: string): Promise<void> {

@@ -4,7 +4,12 @@ import { type Difference, differences } from './differences.ts';
 import type { Observation } from './observation.ts';
 import type { Side } from './roots.ts';
 
-export type Observe = (side: Side, cases: readonly Case[], attempt: number) => Promise<Observation[]>;
+export type Observe = (
+  side: Side,
+  release: SaltRelease,
+  cases: readonly Case[],
+  attempt: number,
+) => Promise<Observation[]>;
 
 export interface Verdict {
   readonly case: Case;
@@ -21,7 +26,7 @@ const SALT_RUNS = 3;
 export async function judge(observe: Observe, cases: readonly Case[], releases: SaltRelease[]): Promise<Verdict[]> {
   const [release, ...fallbacks] = releases;
   if (!release || cases.length === 0) return [];
-  const references = await observe(release, cases, 0);
+  const references = await observe('Salt', release, cases, 0);
   const verdicts = cases.map(
     (each, at): Verdict => ({ case: each, release, reference: references[at] as Observation, differences: [] }),
   );
@@ -38,7 +43,7 @@ const casesOf = (verdicts: readonly Verdict[]): Case[] => verdicts.map((verdict)
 
 /** Brine runs between Salt's runs, so a clock that has moved on for Brine has moved on for Salt too. */
 async function compare(observe: Observe, release: SaltRelease, verdicts: Verdict[]): Promise<Verdict[]> {
-  const brine = await observe('Brine', casesOf(verdicts), 0);
+  const brine = await observe('Brine', release, casesOf(verdicts), 0);
   let rows = verdicts
     .map((verdict, at) => ({ verdict, salt: [verdict.reference], brine: brine[at] as Observation }))
     .filter(({ verdict }) => !verdict.reference.error);
@@ -46,7 +51,7 @@ async function compare(observe: Observe, release: SaltRelease, verdicts: Verdict
   for (let attempt = 1; attempt < SALT_RUNS; attempt++) {
     rows = rows.filter((row) => mayBeChance(differences(row.salt, row.brine)));
     if (rows.length === 0) break;
-    const again = await observe(release, casesOf(rows.map((row) => row.verdict)), attempt);
+    const again = await observe('Salt', release, casesOf(rows.map((row) => row.verdict)), attempt);
     for (const [at, row] of rows.entries()) row.salt.push(again[at] as Observation);
   }
   return all.map((row) => ({ ...row.verdict, differences: differences(row.salt, row.brine) }));

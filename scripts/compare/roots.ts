@@ -4,12 +4,12 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { ROOT, type SaltRelease, saltBin } from '../../test/support/paths.ts';
+import { BRINE_BIN, ROOT, type SaltRelease, saltBin } from '../../test/support/paths.ts';
 import type { Case } from './cases.ts';
 import { changedFiles } from './files.ts';
 import type { Observation, Request } from './observation.ts';
 
-export type Side = SaltRelease | 'Brine';
+export type Side = 'Salt' | 'Brine';
 
 const PATH = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${dirname(process.execPath)}`;
 const ENVIRONMENT = { PATH, HOME: '/root', LANG: 'C.UTF-8', NODE_PATH: join(ROOT, 'node_modules') };
@@ -35,9 +35,10 @@ export class Roots {
     runInRoot(['--keep', this.prepared, 'sh', '-e', script]);
   }
 
-  async observe(side: Side, cases: readonly Case[]): Promise<Observation[]> {
-    const saltSocket = side === 'Brine' ? undefined : await this.socketOf(side);
-    const request: Request = { mode: this.mode, cases, saltSocket };
+  async observe(side: Side, release: SaltRelease, cases: readonly Case[]): Promise<Observation[]> {
+    const saltSocket = side === 'Brine' ? undefined : await this.socketOf(release);
+    const saltCall = join(side === 'Brine' ? BRINE_BIN : saltBin(release), 'salt-call');
+    const request: Request = { mode: this.mode, cases, release, saltCall, saltSocket };
     fs.writeFileSync(join(this.exchange, 'request'), JSON.stringify(request));
     const layer = fs.mkdtempSync(join(this.folder, 'layer-'));
     const keep = this.mode === 'apply' ? ['--keep', layer] : [];

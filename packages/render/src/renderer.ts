@@ -4,15 +4,17 @@ import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
 import { jinjaStage } from './jinja/stage.ts';
 import { decodeSource, withoutBom } from './source.ts';
 import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
+import { stateconfStage } from './stateconf/stage.ts';
 
 const ENGINES: ReadonlyMap<string, Stage> = new Map([['jinja', jinjaStage]]);
-const STAGES: ReadonlyMap<string, Stage> = new Map([
+const BASIC_STAGES: ReadonlyMap<string, Stage> = new Map([
   ...ENGINES,
   ['json', jsonStage],
   ['text', textStage],
   ['toml', tomlStage],
   ['yaml', yamlStage],
 ]);
+const STAGES: ReadonlyMap<string, Stage> = new Map([...BASIC_STAGES, ['stateconf', stateconfStage(BASIC_STAGES)]]);
 
 /** Imports come from `templates` when it is given, as for pillar, and otherwise from the context's files. */
 export function createRenderer(context: Context, templates?: FileClient): Renderer {

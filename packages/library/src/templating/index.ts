@@ -7,9 +7,11 @@ import { randomFunctions } from './random.ts';
 import { dataFunctions } from './slsutil-data.ts';
 import { textFunctions } from './slsutil-text.ts';
 import { treeFunctions } from './slsutil-tree.ts';
+import { stateconfStates } from './stateconf.ts';
 import { tempFunctions } from './temp.ts';
 
 export const templatingSubject: Subject = {
+  states: stateconfStates,
   functions: [
     ...dataFunctions,
     ...textFunctions,
