@@ -1,0 +1,105 @@
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Dict, dict, Float, repr, Tuple } from '@brine/values';
+import Sqlite from 'libsql';
+import { expect, it, onTestFinished } from 'vitest';
+import { isValidMinionId, KeyStore, loadIdentity, openStore } from '../src/index.ts';
+
+function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'store-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return { folder, opts: dict({ cachedir: folder }), file: join(folder, 'brine.sqlite') };
+}
+
+const job = (jid: string) => ({ jid, load: dict({ fun: 'test.ping' }), minions: ['a'] });
+const result = (jid: string, minion: string, receivedAt = Date.now()) => ({
+  jid,
+  minion,
+  receivedAt,
+  result: dict({ return: minion }),
+});
+
+it('stores each job and return once, for another process to read', async () => {
+  const { opts, file } = scratch();
+  const store = await openStore(opts);
+  const writes = [
+    store.addJob(job('1')),
+    store.addJob(job('1')),
+    store.addReturn(result('1', 'a')),
+    store.addReturn(result('1', 'a')),
+  ];
+  expect(await Promise.all(writes)).toEqual([true, false, true, false]);
+  const other = await openStore(opts);
+  expect([(await other.job('1'))?.minions, (await other.returns('1')).length, await other.job('2')]).toEqual([
+    ['a'],
+    1,
+    undefined,
+  ]);
+  expect([file, `${file}-wal`].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
+  for (const open of [store, other]) open.close();
+});
+
+it('fails a bad write alone', async () => {
+  const store = await openStore(scratch().opts);
+  const settled = await Promise.allSettled([
+    store.addJob(job('1')),
+    store.addReturn(result('no job', 'a')),
+    store.addReturn(result('1', 'a')),
+  ]);
+  expect(settled.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+  expect(await store.returns('1')).toHaveLength(1);
+  store.close();
+});
+
+it('prunes old jobs with their returns, but not one with a recent return', async () => {
+  const store = await openStore(scratch().opts);
+  const later = Date.now() + 60_000;
+  await Promise.all(['1', '2'].map((jid) => store.addJob(job(jid))));
+  await Promise.all([store.addReturn(result('1', 'a')), store.addReturn(result('2', 'a', later + 1))]);
+  expect([await store.pruneJobs(0, 10), await store.pruneJobs(later, 10)]).toEqual([0, 1]);
+  expect([(await store.jobs()).map(({ jid }) => jid), await store.returns('1')]).toEqual([['2'], []]);
+  store.close();
+});
+
+it('opens a store of format 1, whole', async () => {
+  const { opts, file } = scratch();
+  copyFileSync(join(__dirname, '../../../fixtures/store/format-1.sqlite'), file);
+  const store = await openStore(opts);
+  const [[minion], [returned], stored] = [await store.minions(), await store.returns('1'), await store.job('1')];
+  expect([repr(stored?.load ?? null), stored?.minions]).toEqual(["{'fun': 'test.ping'}", ['a']]);
+  expect(repr(returned.result)).toBe(
+    repr(dict({ return: new Dict([[80, new Tuple([new Float(1), 2n ** 70n, Buffer.of(255)])]]) })),
+  );
+  expect([minion.protocol, repr(minion.grains ?? null), minion.pillar]).toEqual([3, "{'os': 'Debian'}", undefined]);
+  store.close();
+});
+
+it('refuses a newer format and a damaged file, and changes neither', async () => {
+  const [newer, damaged] = [scratch(), scratch()];
+  const database = new Sqlite(newer.file);
+  database.exec('PRAGMA user_version = 99');
+  database.close();
+  await expect(openStore(newer.opts)).rejects.toThrow('it has format 99');
+  writeFileSync(damaged.file, 'x'.repeat(5000));
+  await expect(openStore(damaged.opts)).rejects.toThrow(`Cannot open the store ${damaged.file}`);
+  expect(readFileSync(damaged.file, 'utf8')).toBe('x'.repeat(5000));
+});
+
+it('keeps ids from naming anything but a key file', () => {
+  const bad = ['', '.', '..', '../x', 'a/b', 'a\\b', 'a\0', 'a\nb', '.hidden', 'x'.repeat(256), 5, null];
+  expect(bad.filter(isValidMinionId)).toEqual([]);
+  expect(['web-1.example.com', 'é 1', '__proto__'].every(isValidMinionId)).toBe(true);
+  expect(() => new KeyStore(scratch().folder).write('pending', '../x', 'key')).toThrow('not a valid minion id');
+});
+
+it('creates a private key for its owner only, even with umask 000, and then keeps it', () => {
+  const pki = join(scratch().folder, 'pki');
+  const umask = process.umask(0);
+  const first = loadIdentity(pki, 'minion', 2048);
+  process.umask(umask);
+  expect([pki, join(pki, 'minion.pem')].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o400]);
+  expect(loadIdentity(pki, 'minion', 2048).publicPem).toBe(first.publicPem);
+  writeFileSync(join(pki, 'minion.pub'), 'junk');
+  expect(() => loadIdentity(pki, 'minion', 2048)).toThrow('is not the public half');
+});

@@ -1,0 +1,188 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { readRootKey } from '@brine/transport';
+import { type Dict, type Fields, pack, repr, traverse } from '@brine/values';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { Fleet } from '../support/fleet.ts';
+import { exchange, WirePeer } from '../support/wire-peer.ts';
+
+let fleet: Fleet;
+let alice: WirePeer;
+let bob: WirePeer;
+
+beforeAll(async () => {
+  fleet = await Fleet.create({ minimum_auth_version: 2, max_pending_keys: 2 });
+  fleet.write('pillar/top.sls', 'base:\n  bob: [secret]\n');
+  fleet.write('pillar/secret.sls', 'password: planted-secret\n');
+  fleet.write('states/a.txt', 'public');
+  const umask = process.umask(0);
+  const started = fleet.startMaster();
+  process.umask(umask);
+  await started;
+  [alice, bob] = [await WirePeer.admitted(fleet, 'alice'), await WirePeer.admitted(fleet, 'bob')];
+});
+afterAll(() => fleet.close());
+
+const clear = (load: Fields) => exchange(fleet, { enc: 'clear', version: 3, client: 'brine', load });
+const publish = (load: Fields) => clear({ cmd: 'publish', key: readRootKey(fleet.masterOptions()), fun: 'test.ping', ...load });
+const jidFor = async (load: Fields) => traverse(await publish(load), 'load:jid') as string;
+
+/** The tags that `action` puts on the bus. */
+async function tagsOf(action: () => Promise<unknown>) {
+  const since = fleet.events.length;
+  await action();
+  await bob.request('_minion_event', { tag: 'the/end', data: {} });
+  await fleet.event('the/end', undefined, since);
+  return fleet.events.slice(since, -1).map(({ tag }) => tag);
+}
+
+describe('without a key', () => {
+  it('runs no command but those on the list, and never shows the root key', async () => {
+    const names = ['_prep_auth_info', '_send_pub', 'constructor', '__proto__', 'toString', 'runner', 'wheel', '_pillar'];
+    const replies = await Promise.all(names.map((cmd) => clear({ cmd, id: 'bob', fun: 'key.list_all' })));
+    expect(replies.map(repr)).toEqual(names.map(() => '{}'));
+    expect(await Promise.all(names.slice(0, 5).map((name) => alice.request(name)))).toEqual(Array(5).fill(false));
+  });
+
+  it('publishes only with the root key', async () => {
+    const attempts = [undefined, '', 'wrong', null, true, {}];
+    expect(
+      await tagsOf(async () => {
+        for (const key of attempts) expect(repr(await publish({ tgt: '*', key }))).toContain('AuthenticationError');
+      }),
+    ).toEqual([]);
+    expect(await jidFor({ tgt: 'alice' })).toMatch(/^\d{20}$/);
+    expect(repr(await publish({ tgt: 'alice', jid: '../../x' }))).toContain('must be 20 digits');
+  });
+
+  it('refuses ids and keys that are not valid before touching the disk', async () => {
+    const ids = ['', '.', '..', '../escape', 'a/b', 'a\0b', 'x'.repeat(300), 7, null, ['a']];
+    for (const id of ids) expect(await alice.signIn({ id })).toBe(false);
+    expect(await alice.signIn({ id: 'junk', pub: 'junk' })).toBe(false);
+    expect(await alice.signIn({ enc_algo: 'OAEP-MD5' })).toBe('bad enc algo');
+    expect(await alice.signIn({ sig_algo: 'none' })).toBe('bad sig algo');
+    expect(readdirSync(join(fleet.masterDir, 'pki')).sort()).toEqual(['master.pem', 'master.pub', 'minions']);
+  });
+
+  it('bounds pending keys, and denies a second key for an id', async () => {
+    const verdicts = [];
+    for (const id of ['p1', 'p2', 'p3', 'p1', 'bob']) verdicts.push(await alice.signIn({ id }));
+    expect(verdicts).toEqual([true, true, 'full', true, false]);
+    expect(readFileSync(join(fleet.masterDir, 'pki/minions/bob'), 'utf8')).toBe(bob.publicPem);
+    expect(existsSync(join(fleet.masterDir, 'pki/minions_denied/bob'))).toBe(true);
+  });
+
+  it('survives garbage on both ports', async () => {
+    for (const bytes of fc.sample(fc.uint8Array({ minLength: 1, maxLength: 200, size: 'max' }), { seed: 5, numRuns: 25 })) {
+      for (const port of [fleet.retPort, fleet.publishPort]) {
+        await once(connect(port, '127.0.0.1').resume().end(bytes), 'close').catch(() => {});
+      }
+      expect(await exchange(fleet, bytes)).toBe('bad load');
+    }
+    for (const load of [null, 5, 'x', [], { cmd: '_auth' }, { cmd: '_auth', nonce: 5 }]) {
+      for (const enc of ['clear', 'aes']) expect(await exchange(fleet, { enc, load, version: 3, id: 'alice' })).toBe('bad load');
+    }
+    expect(await exchange(fleet, pack([]))).toBe('bad load');
+    expect(repr(await alice.request('_file_list', { saltenv: 'base' }))).toBe("['a.txt']");
+  });
+});
+
+describe('with a key of its own', () => {
+  it.each(['_pillar', '_return', '_minion_event', '_file_recv', 'revoke_auth'])("cannot use another's id in %s", async (cmd) => {
+    const load = { id: 'bob', grains: {}, jid: 'req', return: 1, tag: 'x', data: {} };
+    const forged = async () => {
+      expect(await alice.request(cmd, load)).toBe('bad load');
+      expect(await alice.request(cmd, load, { id: 'bob' })).toBe('bad load');
+      expect(await alice.request(cmd, load, { version: 2 })).toBe('bad load');
+      expect(await alice.request(cmd, { ...load, tok: undefined }, { version: 2 })).toBe('bad load');
+    };
+    expect(await tagsOf(forged)).toEqual([]);
+  });
+
+  it('needs its token', async () => {
+    for (const tok of [undefined, 'x', Buffer.alloc(256, 1)]) expect(await alice.request('_file_envs', { tok })).toBe('bad load');
+  });
+
+  it('returns only for jobs that targeted it, and once', async () => {
+    const jid = await jidFor({ tgt: 'bob' });
+    const result = { jid, fun: 'test.ping', return: true };
+    const tags = await tagsOf(async () => {
+      expect(await alice.request('_return', result)).toBe(false);
+      expect(await bob.request('_return', { ...result, resource_id: 'alice' })).toBe(false);
+      for (const value of [true, 'again']) expect(await bob.request('_return', { ...result, return: value })).toBe(null);
+    });
+    expect(tags.filter((tag) => tag.includes('/ret/'))).toEqual([`salt/job/${jid}/ret/bob`]);
+    expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual({ bob: true });
+  });
+
+  it('keeps a return for an unknown job, under a jid of its own', async () => {
+    const jid = '20200101000000000000';
+    await alice.request('_return', { jid, fun: 'test.echo', return: 'late' });
+    const event = await fleet.event(/\/ret\/alice$/, (data) => data.get('original_jid') === jid);
+    expect(await fleet.runner(['jobs.lookup_jid', event.get('jid') as string])).toEqual({ alice: 'late' });
+  });
+
+  it("fires no event that is the master's or another minion's", async () => {
+    const jid = '20200101000000000000';
+    const forbidden = [jid, 'key', 'salt/key', 'salt/auth', 'salt/minion/bob/start', 'salt/beacon/bob/x', 'a\n\nb', ''];
+    forbidden.push(...['new', 'publish', 'ret/alice', 'ret/bob', 'prog/bob/0'].map((end) => `salt/job/${jid}/${end}`));
+    const allowed = ['app/deployed', 'salt/beacon/alice/load/', `salt/job/${jid}/prog/alice/0`];
+    const tags = await tagsOf(async () => {
+      for (const tag of [...forbidden, ...allowed]) await alice.request('_minion_event', { tag, data: {} });
+      await alice.request('_minion_event', { events: forbidden.map((tag) => ({ tag, data: {} })) });
+      await alice.request('_minion_event', { pretag: 'salt/job', events: [{ tag: 'batched', data: { id: 'bob' } }] });
+    });
+    expect(tags).toEqual([...allowed, 'batched']);
+    expect((await fleet.event('batched')).get('id')).toBe('alice');
+  });
+
+  it('gains nothing by a replay, while a retry is answered', async () => {
+    const send = alice.prepare('_minion_event', { tag: 'once', data: {} });
+    expect(await tagsOf(async () => expect([await send(), await send()]).toEqual([null, null]))).toEqual(['once']);
+    for (const seconds of [-3600, 3600]) {
+      expect(await alice.request('_file_envs', { ts: Math.floor(Date.now() / 1000) + seconds })).toBe('bad load');
+      expect(await alice.signIn()).toBe('accepted');
+    }
+    expect([await send(), await alice.request('_file_envs', { ts: undefined })]).toEqual(['bad load', 'bad load']);
+  });
+
+  it('works with a clock that is simply wrong', async () => {
+    const slow = await WirePeer.admitted(fleet, 'slow');
+    for (const ts of [1000, 1001]) expect(await slow.request('_file_envs', { ts })).toEqual(['base']);
+  });
+
+  it('may speak version 2 only if it has never spoken 3', async () => {
+    const old = await WirePeer.admitted(fleet, 'old', 2);
+    expect(await old.request('_file_envs', { id: undefined, tok: undefined }, { version: 2 })).toEqual(['base']);
+    expect(await old.request('_return', { jid: 'req', return: 1, tok: undefined }, { version: 2 })).toBe(null);
+    await old.request('_file_envs');
+    expect([await old.signIn({}, 2), await old.request('_file_envs', {}, { version: 2 })]).toEqual(['bad load', 'bad load']);
+    for (const version of [1, 0, '3', null]) expect(await old.signIn({}, version)).toBe('bad load');
+  });
+
+  it('is out at once when its key is deleted, with its data and the shared key', async () => {
+    const carol = await WirePeer.admitted(fleet, 'carol');
+    const reply = (await carol.request('_pillar', { grains: { team: 'red' } })) as Dict;
+    expect(reply.keys()).toEqual(['key', 'pillar']);
+    expect(await jidFor({ tgt: 'team:red', tgt_type: 'grain' })).toMatch(/^\d{20}$/);
+    await fleet.run('salt-key', ['-y', '-d', 'carol']);
+    expect(await carol.request('_file_envs')).toBe('bad load');
+    await alice.signIn();
+    expect(alice.shared.keyText).not.toBe(carol.shared.keyText);
+    fleet.write('master/pki/minions/carol', carol.publicPem);
+    expect([await carol.request('_file_envs'), await jidFor({ tgt: 'team:red', tgt_type: 'grain' })]).toEqual(['bad load', null]);
+  });
+});
+
+it('keeps its secrets private, even with umask 000', async () => {
+  await bob.request('_pillar', { grains: {} });
+  const cache = readdirSync(join(fleet.masterDir, 'cache')).map((name) => `cache/${name}`);
+  const open = ['pki', 'pki/master.pem', 'sock/master_event_pull.ipc', ...cache].filter(
+    (path) => statSync(join(fleet.masterDir, path)).mode & 0o077,
+  );
+  expect([cache.length > 1, open]).toEqual([true, []]);
+  expect(fleet.master?.stderr).not.toContain('planted-secret');
+});
