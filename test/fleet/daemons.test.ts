@@ -83,8 +83,12 @@ it('goes to the background with a pid file and a log file, and stops on SIGTERM'
   const pid = Number(readFileSync(join(fleet.masterDir, 'master.pid'), 'utf8'));
   process.kill(pid, 'SIGTERM');
   await waitFor('the master to stop', () => !processStatus(pid));
-  expect(readFileSync(join(fleet.masterDir, 'master.log'), 'utf8')).toMatch(/The master is ready\n.*Stopping on SIGTERM/);
-  expect(['master.pid', 'sock/master_event_pub.ipc'].filter((name) => existsSync(join(fleet.masterDir, name)))).toEqual([]);
+  expect(readFileSync(join(fleet.masterDir, 'master.log'), 'utf8')).toMatch(
+    /The master is ready\n.*Stopping on SIGTERM/,
+  );
+  expect(['master.pid', 'sock/master_event_pub.ipc'].filter((name) => existsSync(join(fleet.masterDir, name)))).toEqual(
+    [],
+  );
 });
 
 it('signs keys by file, pre-approval and grain, and refuses version 2 by default', async () => {
@@ -101,7 +105,15 @@ it('signs keys by file, pre-approval and grain, and refuses version 2 by default
   for (const id of ['web1', 'db12', 'db1x', 'web9', 'guest']) verdicts[id] = await peer.signIn({ id });
   for (const uuid of ['abc', 'xyz']) verdicts[uuid] = await peer.signIn({ id: uuid, autosign_grains: { uuid } });
   const accepted = 'accepted';
-  expect(verdicts).toEqual({ web1: accepted, db12: accepted, db1x: true, web9: false, guest: accepted, abc: accepted, xyz: true });
+  expect(verdicts).toEqual({
+    web1: accepted,
+    db12: accepted,
+    db1x: true,
+    web9: false,
+    guest: accepted,
+    abc: accepted,
+    xyz: true,
+  });
   chmodSync(files.autosign_file, 0o666);
   expect([await peer.signIn({ id: 'web2' }), await peer.signIn({}, 2)]).toEqual([true, 'bad load']);
 });

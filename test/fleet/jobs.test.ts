@@ -22,14 +22,20 @@ const at = (name: string) => join(fleet.root, name);
 async function startWaiting(name: string) {
   const script = `echo $$ > ${at(name)}; until [ -e ${at(name)}.go ]; do sleep 0.05; done; echo ${name}`;
   const jid = /\d{20}/.exec((await fleet.run('salt', ['--async', 'm1', 'cmd.run', script])).stdout)?.[0] as string;
-  return { jid, pid: await waitFor('the job to start', () => existsSync(at(name)) && Number(readFileSync(at(name), 'utf8'))) };
+  return {
+    jid,
+    pid: await waitFor('the job to start', () => existsSync(at(name)) && Number(readFileSync(at(name), 'utf8'))),
+  };
 }
 
 const returnOf = async (jid: string) => (await fleet.event(`salt/job/${jid}/ret/m1`)).get('return');
 
 it('runs jobs side by side, and finds, lists and kills them', async () => {
   const [first, second] = [await startWaiting('first'), await startWaiting('second')];
-  expect((await fleet.salt(['m1', 'saltutil.find_job', first.jid])).m1).toMatchObject({ jid: first.jid, fun: 'cmd.run' });
+  expect((await fleet.salt(['m1', 'saltutil.find_job', first.jid])).m1).toMatchObject({
+    jid: first.jid,
+    fun: 'cmd.run',
+  });
   const active = await fleet.runner(['jobs.active']);
   expect(Object.keys(active)).toEqual([first.jid, second.jid]);
   expect(active[first.jid]).toMatchObject({ Function: 'cmd.run', Running: [{ m1: expect.any(Number) }], Returned: [] });
@@ -50,7 +56,7 @@ it('keeps the pillar that it has until a refresh', async () => {
 });
 
 it("does not let one job's template change the next job's pillar", async () => {
-  const template = "{% do pillar.list.append(2) %}echo {{ pillar.list | length }}";
+  const template = '{% do pillar.list.append(2) %}echo {{ pillar.list | length }}';
   for (const _ of [1, 2]) expect(await fleet.salt(['m1', 'cmd.run', template, 'template=jinja'])).toEqual({ m1: '2' });
 });
 
@@ -69,16 +75,37 @@ it('runs parallel states at the same time, with files from the master', async ()
 });
 
 it('lists and looks up jobs, and prints events', async () => {
-  const watcher = fleet.start('brine', 'salt-run', ['-c', fleet.masterDir, 'state.event', 'salt/job/*/ret/m2', 'count=1']);
-  await waitFor('the event to be printed', async () => (await fleet.salt(['m2', 'test.echo', 'é'])) && !watcher.isRunning);
+  const watcher = fleet.start('brine', 'salt-run', [
+    '-c',
+    fleet.masterDir,
+    'state.event',
+    'salt/job/*/ret/m2',
+    'count=1',
+  ]);
+  await waitFor(
+    'the event to be printed',
+    async () => (await fleet.salt(['m2', 'test.echo', 'é'])) && !watcher.isRunning,
+  );
   const [tag, json] = (await watcher.ended).stdout.trimEnd().split('\t');
   const { jid, ...event } = JSON.parse(json);
-  expect([tag, event]).toMatchObject([`salt/job/${jid}/ret/m2`, { id: 'm2', return: 'é', fun: 'test.echo', success: true }]);
+  expect([tag, event]).toMatchObject([
+    `salt/job/${jid}/ret/m2`,
+    { id: 'm2', return: 'é', fun: 'test.echo', success: true },
+  ]);
   const summary = { Function: 'test.echo', Arguments: ['é'], Target: 'm2', 'Target-type': 'glob' };
-  const found = await fleet.runner(['jobs.list_jobs', 'search_function=test.e*', 'search_target=m2', 'start_time=2020-01-01 10:00']);
+  const found = await fleet.runner([
+    'jobs.list_jobs',
+    'search_function=test.e*',
+    'search_target=m2',
+    'start_time=2020-01-01 10:00',
+  ]);
   expect(new Set(Object.values(found).map((job) => (job as typeof summary).Function))).toEqual(new Set(['test.echo']));
   expect(await fleet.runner(['jobs.list_jobs', 'end_time=2020, Jan 01 10:00'])).toEqual({});
-  expect(await fleet.runner(['jobs.list_job', jid])).toMatchObject({ ...summary, Minions: ['m2'], Result: { m2: { return: 'é' } } });
+  expect(await fleet.runner(['jobs.list_job', jid])).toMatchObject({
+    ...summary,
+    Minions: ['m2'],
+    Result: { m2: { return: 'é' } },
+  });
 });
 
 it('delivers a result that was finished while the master was away', async () => {

@@ -27,7 +27,8 @@ beforeAll(async () => {
 afterAll(() => fleet.close());
 
 const clear = (load: Fields) => exchange(fleet, { enc: 'clear', version: 3, client: 'brine', load });
-const publish = (load: Fields) => clear({ cmd: 'publish', key: readRootKey(fleet.masterOptions()), fun: 'test.ping', ...load });
+const publish = (load: Fields) =>
+  clear({ cmd: 'publish', key: readRootKey(fleet.masterOptions()), fun: 'test.ping', ...load });
 const jidFor = async (load: Fields) => traverse(await publish(load), 'load:jid') as string;
 
 /** The tags that `action` puts on the bus. */
@@ -41,7 +42,16 @@ async function tagsOf(action: () => Promise<unknown>) {
 
 describe('without a key', () => {
   it('runs no command but those on the list, and never shows the root key', async () => {
-    const names = ['_prep_auth_info', '_send_pub', 'constructor', '__proto__', 'toString', 'runner', 'wheel', '_pillar'];
+    const names = [
+      '_prep_auth_info',
+      '_send_pub',
+      'constructor',
+      '__proto__',
+      'toString',
+      'runner',
+      'wheel',
+      '_pillar',
+    ];
     const replies = await Promise.all(names.map((cmd) => clear({ cmd, id: 'bob', fun: 'key.list_all' })));
     expect(replies.map(repr)).toEqual(names.map(() => '{}'));
     expect(await Promise.all(names.slice(0, 5).map((name) => alice.request(name)))).toEqual(Array(5).fill(false));
@@ -76,14 +86,18 @@ describe('without a key', () => {
   });
 
   it('survives garbage on both ports', async () => {
-    for (const bytes of fc.sample(fc.uint8Array({ minLength: 1, maxLength: 200, size: 'max' }), { seed: 5, numRuns: 25 })) {
+    for (const bytes of fc.sample(fc.uint8Array({ minLength: 1, maxLength: 200, size: 'max' }), {
+      seed: 5,
+      numRuns: 25,
+    })) {
       for (const port of [fleet.retPort, fleet.publishPort]) {
         await once(connect(port, '127.0.0.1').resume().end(bytes), 'close').catch(() => {});
       }
       expect(await exchange(fleet, bytes)).toBe('bad load');
     }
     for (const load of [null, 5, 'x', [], { cmd: '_auth' }, { cmd: '_auth', nonce: 5 }]) {
-      for (const enc of ['clear', 'aes']) expect(await exchange(fleet, { enc, load, version: 3, id: 'alice' })).toBe('bad load');
+      for (const enc of ['clear', 'aes'])
+        expect(await exchange(fleet, { enc, load, version: 3, id: 'alice' })).toBe('bad load');
     }
     expect(await exchange(fleet, pack([]))).toBe('bad load');
     expect(repr(await alice.request('_file_list', { saltenv: 'base' }))).toBe("['a.txt']");
@@ -91,19 +105,23 @@ describe('without a key', () => {
 });
 
 describe('with a key of its own', () => {
-  it.each(['_pillar', '_return', '_minion_event', '_file_recv', 'revoke_auth'])("cannot use another's id in %s", async (cmd) => {
-    const load = { id: 'bob', grains: {}, jid: 'req', return: 1, tag: 'x', data: {} };
-    const forged = async () => {
-      expect(await alice.request(cmd, load)).toBe('bad load');
-      expect(await alice.request(cmd, load, { id: 'bob' })).toBe('bad load');
-      expect(await alice.request(cmd, load, { version: 2 })).toBe('bad load');
-      expect(await alice.request(cmd, { ...load, tok: undefined }, { version: 2 })).toBe('bad load');
-    };
-    expect(await tagsOf(forged)).toEqual([]);
-  });
+  it.each(['_pillar', '_return', '_minion_event', '_file_recv', 'revoke_auth'])(
+    "cannot use another's id in %s",
+    async (cmd) => {
+      const load = { id: 'bob', grains: {}, jid: 'req', return: 1, tag: 'x', data: {} };
+      const forged = async () => {
+        expect(await alice.request(cmd, load)).toBe('bad load');
+        expect(await alice.request(cmd, load, { id: 'bob' })).toBe('bad load');
+        expect(await alice.request(cmd, load, { version: 2 })).toBe('bad load');
+        expect(await alice.request(cmd, { ...load, tok: undefined }, { version: 2 })).toBe('bad load');
+      };
+      expect(await tagsOf(forged)).toEqual([]);
+    },
+  );
 
   it('needs its token', async () => {
-    for (const tok of [undefined, 'x', Buffer.alloc(256, 1)]) expect(await alice.request('_file_envs', { tok })).toBe('bad load');
+    for (const tok of [undefined, 'x', Buffer.alloc(256, 1)])
+      expect(await alice.request('_file_envs', { tok })).toBe('bad load');
   });
 
   it('returns only for jobs that targeted it, and once', async () => {
@@ -112,7 +130,8 @@ describe('with a key of its own', () => {
     const tags = await tagsOf(async () => {
       expect(await alice.request('_return', result)).toBe(false);
       expect(await bob.request('_return', { ...result, resource_id: 'alice' })).toBe(false);
-      for (const value of [true, 'again']) expect(await bob.request('_return', { ...result, return: value })).toBe(null);
+      for (const value of [true, 'again'])
+        expect(await bob.request('_return', { ...result, return: value })).toBe(null);
     });
     expect(tags.filter((tag) => tag.includes('/ret/'))).toEqual([`salt/job/${jid}/ret/bob`]);
     expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual({ bob: true });
@@ -144,7 +163,7 @@ describe('with a key of its own', () => {
     expect(await tagsOf(async () => expect([await send(), await send()]).toEqual([null, null]))).toEqual(['once']);
     for (const seconds of [-3600, 3600]) {
       expect(await alice.request('_file_envs', { ts: Math.floor(Date.now() / 1000) + seconds })).toBe('bad load');
-      expect(await alice.signIn()).toBe('accepted');
+      expect([await alice.signIn(), await alice.request('_file_envs')]).toEqual(['accepted', ['base']]);
     }
     expect([await send(), await alice.request('_file_envs', { ts: undefined })]).toEqual(['bad load', 'bad load']);
   });
@@ -159,7 +178,10 @@ describe('with a key of its own', () => {
     expect(await old.request('_file_envs', { id: undefined, tok: undefined }, { version: 2 })).toEqual(['base']);
     expect(await old.request('_return', { jid: 'req', return: 1, tok: undefined }, { version: 2 })).toBe(null);
     await old.request('_file_envs');
-    expect([await old.signIn({}, 2), await old.request('_file_envs', {}, { version: 2 })]).toEqual(['bad load', 'bad load']);
+    expect([await old.signIn({}, 2), await old.request('_file_envs', {}, { version: 2 })]).toEqual([
+      'bad load',
+      'bad load',
+    ]);
     for (const version of [1, 0, '3', null]) expect(await old.signIn({}, version)).toBe('bad load');
   });
 
@@ -173,7 +195,10 @@ describe('with a key of its own', () => {
     await alice.signIn();
     expect(alice.shared.keyText).not.toBe(carol.shared.keyText);
     fleet.write('master/pki/minions/carol', carol.publicPem);
-    expect([await carol.request('_file_envs'), await jidFor({ tgt: 'team:red', tgt_type: 'grain' })]).toEqual(['bad load', null]);
+    expect([await carol.request('_file_envs'), await jidFor({ tgt: 'team:red', tgt_type: 'grain' })]).toEqual([
+      'bad load',
+      null,
+    ]);
   });
 });
 

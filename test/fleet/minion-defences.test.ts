@@ -61,7 +61,12 @@ it("runs only what the master has signed, even from a peer that knows the fleet'
   const { shared } = await WirePeer.admitted(fleet, 'insider');
   const masterKey = loadIdentity(join(fleet.masterDir, 'pki'), 'master', 2048).privateKey;
   const touch = (name: string, cipher: Cipher, key?: KeyObject) => {
-    const job = { fun: 'cmd.run', arg: [`touch ${fleet.root}/${name}`], tgt: 'm1', jid: `${name.length}`.padStart(20, '2') };
+    const job = {
+      fun: 'cmd.run',
+      arg: [`touch ${fleet.root}/${name}`],
+      tgt: 'm1',
+      jid: `${name.length}`.padStart(20, '2'),
+    };
     const load = seal(cipher, dict(job));
     relay.publish(pack(dict({ enc: 'aes', load, sig: key && rsaSign(key, load, 'sha1') })));
   };
@@ -87,7 +92,10 @@ it('runs a repeated publication once, even after reconnecting', async () => {
 });
 
 it('is not stopped by a forged rejection, or by a stranger at its address', async () => {
-  for (const [ret, complaint] of [[false, 'Ignoring a rejection'], [true, 'has changed']] as const) {
+  for (const [ret, complaint] of [
+    [false, 'Ignoring a rejection'],
+    [true, 'has changed'],
+  ] as const) {
     tamper = (request) => {
       const load = pack(dict({ ret, nonce: traverse(request, 'load:nonce') }));
       return pack(dict({ enc: 'clear', load, sig: rsaSign(stranger, load, 'sha1') }));

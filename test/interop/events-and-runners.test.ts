@@ -27,11 +27,19 @@ beforeAll(async () => {
 afterAll(() => onBoth((fleet) => fleet.close()));
 
 /** Payloads are compared whatever the order of their keys. */
-const shown = (tag: string, data: Dict) => masked(`${tag} ${[...data].map(([key, value]) => `${repr(key)}: ${repr(value)}`).sort().join(', ')}`);
+const shown = (tag: string, data: Dict) =>
+  masked(
+    `${tag} ${[...data]
+      .map(([key, value]) => `${repr(key)}: ${repr(value)}`)
+      .sort()
+      .join(', ')}`,
+  );
 
 it('fires the same events as a minion joins', async () => {
   const tags = ['salt/auth', 'minion/refresh/m1', 'minion_start', 'salt/minion/m1/start'];
-  const [ours, theirs] = await onBoth(async (fleet) => Promise.all(tags.map(async (tag) => shown(tag, await fleet.event(tag)))));
+  const [ours, theirs] = await onBoth(async (fleet) =>
+    Promise.all(tags.map(async (tag) => shown(tag, await fleet.event(tag)))),
+  );
   expect(ours).toEqual(theirs);
 });
 
@@ -46,22 +54,34 @@ it.each([
     const since = fleet.events.length;
     await fleet.salt(['-t', '60', 'm1', ...words]);
     await fleet.event(words[0] === 'state.sls' ? /\/sub\// : /\/ret\//, undefined, since);
-    return fleet.events.slice(since).flatMap(({ tag, data }) => (/^(salt\/job|test\.)/.test(tag) ? [shown(tag, data)] : []));
+    return fleet.events
+      .slice(since)
+      .flatMap(({ tag, data }) => (/^(salt\/job|test\.)/.test(tag) ? [shown(tag, data)] : []));
   });
   expect(ours).toEqual(theirs);
 });
 
-it.each([['manage.status'], ['manage.up'], ['manage.down'], ['jobs.lookup_jid', 'JID'], ['jobs.list_job', 'JID'], ['jobs.list_job', '1'], ['jobs.list_jobs', 'search_function=cmd.*'], ['jobs.active']])(
-  'prints the same for salt-run %s',
-  async (...words) => {
-    const [ours, theirs] = await onBoth(async (fleet, flavour) => {
-      const jid = (await fleet.event(/\/new$/, (data) => data.get('fun') === 'cmd.run')).get('jid') as string;
-      const { status, stdout } = await fleet.run('salt-run', words.map((word) => word.replace('JID', jid)), flavour);
-      return [status, masked(stdout)];
-    });
-    expect(ours).toEqual(theirs);
-  },
-);
+it.each([
+  ['manage.status'],
+  ['manage.up'],
+  ['manage.down'],
+  ['jobs.lookup_jid', 'JID'],
+  ['jobs.list_job', 'JID'],
+  ['jobs.list_job', '1'],
+  ['jobs.list_jobs', 'search_function=cmd.*'],
+  ['jobs.active'],
+])('prints the same for salt-run %s', async (...words) => {
+  const [ours, theirs] = await onBoth(async (fleet, flavour) => {
+    const jid = (await fleet.event(/\/new$/, (data) => data.get('fun') === 'cmd.run')).get('jid') as string;
+    const { status, stdout } = await fleet.run(
+      'salt-run',
+      words.map((word) => word.replace('JID', jid)),
+      flavour,
+    );
+    return [status, masked(stdout)];
+  });
+  expect(ours).toEqual(theirs);
+});
 
 it.each([
   ['test.ping'],

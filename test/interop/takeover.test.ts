@@ -27,10 +27,19 @@ for (const release of ['3008', '3006'] as const) {
     });
 
     it("serves Salt's own commands", async () => {
-      const watcher = fleet.start(release, 'salt-run', ['-c', fleet.masterDir, 'state.event', 'salt/job/*/ret/ours', 'count=1']);
+      const watcher = fleet.start(release, 'salt-run', [
+        '-c',
+        fleet.masterDir,
+        'state.event',
+        'salt/job/*/ret/ours',
+        'count=1',
+      ]);
       do expect(await fleet.salt(['-t', '30', '*', 'test.echo', 'hi'], release)).toEqual({ ours: 'hi', theirs: 'hi' });
       while (watcher.isRunning);
-      expect(JSON.parse((await watcher.ended).stdout.split('\t')[1].split('\n')[0])).toMatchObject({ id: 'ours', return: 'hi' });
+      expect(JSON.parse((await watcher.ended).stdout.split('\t')[1].split('\n')[0])).toMatchObject({
+        id: 'ours',
+        return: 'hi',
+      });
     });
 
     it('hands the fleet back', async () => {

@@ -135,7 +135,6 @@ export class Fleet {
       master: '127.0.0.1',
       master_port: this.retPort,
       acceptance_wait_time: 1,
-      random_reauth_delay: 0,
       recon_default: 200,
       recon_max: 500,
     };

@@ -1,6 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cipher, generateKeyPair, generateNonce, type KeyObject, parsePrivateKey, rsaDecrypt, x931Sign } from '@brine/crypto';
+import {
+  Cipher,
+  generateKeyPair,
+  generateNonce,
+  type KeyObject,
+  parsePrivateKey,
+  rsaDecrypt,
+  x931Sign,
+} from '@brine/crypto';
 import { bytesAt, RequestClient, seal, unseal } from '@brine/transport';
 import { Dict, dict, type Fields, pack, unpack, type Value } from '@brine/values';
 import type { Fleet } from './fleet.ts';
@@ -51,8 +59,19 @@ export class WirePeer {
   prepare(cmd: string, load: Fields = {}, envelope: Fields = {}) {
     const nonce = generateNonce();
     const cipher = envelope.version === 2 ? this.shared : this.session;
-    const stamp = { id: this.id, nonce, ts: Math.floor(Date.now() / 1000), tok: x931Sign(this.key, Buffer.from('salt')) };
-    const request = { enc: 'aes', load: seal(cipher, dict({ cmd, ...stamp, ...load })), version: 3, id: this.id, ...envelope };
+    const stamp = {
+      id: this.id,
+      nonce,
+      ts: Math.floor(Date.now() / 1000),
+      tok: x931Sign(this.key, Buffer.from('salt')),
+    };
+    const request = {
+      enc: 'aes',
+      load: seal(cipher, dict({ cmd, ...stamp, ...load })),
+      version: 3,
+      id: this.id,
+      ...envelope,
+    };
     return async () => {
       const reply = await exchange(this.fleet, request);
       const opened = unseal(cipher, reply, nonce);

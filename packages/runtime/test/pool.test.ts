@@ -52,7 +52,9 @@ it('refuses a task when its queue is full, and counts it', async () => {
 
 it('survives a worker that dies or overruns', async () => {
   const { shell, pid } = startPool();
-  await expect(shell(`kill -9 ${await pid()}`)).rejects.toThrow(new WorkerLostError('its process was ended by SIGKILL'));
+  await expect(shell(`kill -9 ${await pid()}`)).rejects.toThrow(
+    new WorkerLostError('its process was ended by SIGKILL'),
+  );
   await expect(shell('sleep 600', { timeoutMs: 500 })).rejects.toThrow('it took more than 0.5 s');
   expect(await shell('echo fine')).toBe('fine');
 });

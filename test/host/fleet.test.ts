@@ -1,0 +1,67 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { BRINE_BIN, ROOT } from '../support/paths.ts';
+
+/** Runs a script in a throwaway root, where Salt's default paths and ports are free to use. */
+function inThrowawayRoot(script: string) {
+  const prelude = `PATH=${BRINE_BIN}:$PATH; mkdir -p /etc/salt /srv/salt
+    await() { for try in $(seq 600); do "$@" >/dev/null 2>&1 && return; sleep 0.1; done; echo "Gave up on: $*" >&2; exit 1; }`;
+  return execFileSync(join(ROOT, 'test/support/throwaway-root'), ['sh', '-ec', `${prelude}\n${script}`], {
+    encoding: 'utf8',
+  });
+}
+
+const START_FLEET = `
+  printf 'id: m1\\nmaster: 127.0.0.1\\nacceptance_wait_time: 1\\n' > /etc/salt/minion
+  salt-master -d; salt-minion -d
+  await test -e /etc/salt/pki/master/minions_pre/m1
+  salt-key -y -a m1 >/dev/null
+  await salt -t 1 m1 test.ping`;
+
+it('installs a package by function and by state, from the default paths', () => {
+  const output = inThrowawayRoot(`${ROOT}/test/support/apt-repository >/dev/null
+    printf 'vim:\\n  pkg.installed\\n' > /srv/salt/vim_install.sls
+    printf "base:\\n  '*':\\n    - vim_install\\n" > /srv/salt/top.sls
+    ${START_FLEET}
+    salt -v '*' pkg.install vim
+    dpkg --purge vim >/dev/null
+    salt '*' state.apply vim_install
+    salt '*' state.highstate
+    cat /usr/share/vim/version`);
+  expect(output).toMatch(
+    /^Executing job with jid \d{20}\n-+\n\nm1:\n {4}-+\n {4}vim:\n {8}-+\n {8}new:\n {12}2:9\.0-1\n/,
+  );
+  expect(output).toMatch(
+    /installed\/updated: vim\n[^]*Succeeded: 1 \(changed=1\)[^]*already installed[^]*Succeeded: 1\n[^]*9\.0-1\n$/,
+  );
+});
+
+it('runs the master as the configured user', () => {
+  const output = inThrowawayRoot(`useradd --system brine; echo 'user: brine' > /etc/salt/master; echo hi > /srv/salt/a
+    ${START_FLEET}
+    salt m1 cp.get_file_str salt://a --out=txt
+    salt-run manage.up
+    stat -c %U /proc/$(cat /var/run/salt-master.pid)/task /var/log/salt/master /etc/salt/pki/master/minions/m1 | sort -u
+    find /var/cache/salt/master ! -user brine`);
+  expect(output).toBe('m1: hi\n- m1\nbrine\n');
+});
+
+it('refuses the root key from another address, unless remote_root_key allows it', () => {
+  const output = inThrowawayRoot(`ip address add 192.0.2.1/32 dev lo; ip address add 192.0.2.2/32 dev lo
+    echo 'interface: 192.0.2.1' > /etc/salt/master
+    from() { mkdir -p /$1; printf 'interface: 192.0.2.1\\nsource_address: %s\\n' $1 > /$1/master; salt -c /$1 '*' test.ping 2>&1 | head -1; }
+    salt-master -d
+    from 192.0.2.1; from 192.0.2.2
+    kill $(cat /var/run/salt-master.pid); await test ! -e /var/run/salt-master.pid
+    echo 'remote_root_key: True' >> /etc/salt/master; salt-master -d
+    from 192.0.2.2`);
+  const allowed = expect.stringContaining('No minions matched');
+  expect(output.trimEnd().split('\n')).toEqual([allowed, expect.stringContaining('Authentication'), allowed]);
+});
+
+it('runs the demo fleet as an ordinary user', () => {
+  const output = inThrowawayRoot(`useradd --create-home demo; cd ${ROOT}
+    setpriv --reuid demo --regid demo --clear-groups env HOME=/home/demo TSX_DISABLE_CACHE=1 node_modules/.bin/tsx scripts/demo.ts`);
+  expect(output.match(/Failed: +0/g)).toHaveLength(3);
+});
