@@ -33,7 +33,7 @@ it('installs a package by function and by state, from the default paths', () => 
     /^Executing job with jid \d{20}\n-+\n\nm1:\n {4}-+\n {4}vim:\n {8}-+\n {8}new:\n {12}2:9\.0-1\n/,
   );
   expect(output).toMatch(
-    /installed\/updated: vim\n[^]*Succeeded: 1 \(changed=1\)[^]*already installed[^]*Succeeded: 1\n[^]*9\.0-1\n$/,
+    /installed\/updated: vim\n.*Succeeded: 1 \(changed=1\).*already installed.*Succeeded: 1\n.*9\.0-1\n$/s,
   );
 });
 

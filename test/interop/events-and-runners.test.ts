@@ -13,7 +13,7 @@ const masked = (text: string) =>
     .replace(/\d{20}/g, 'JID')
     .replace(/-----BEGIN.*?-----END PUBLIC KEY-----(\\n)?/g, 'KEY')
     .replace(/'(_stamp|ts|start_time|duration)': [^,}]+/g, "'$1': TIME")
-    .replace(/started at [^']+|\d{4}, \w{3} [\d :.]+/g, 'TIME');
+    .replace(/started at [^']+|Started: .*|run time: .*|\d{4}, \w{3} [\d :.]+/g, 'TIME');
 
 beforeAll(async () => {
   for (const flavour of ['brine', '3008'] as const) fleets.set(flavour, await Fleet.create());
@@ -68,7 +68,7 @@ it.each([
   ['jobs.lookup_jid', 'JID'],
   ['jobs.list_job', 'JID'],
   ['jobs.list_job', '1'],
-  ['jobs.list_jobs', 'search_function=cmd.*'],
+  ['jobs.list_jobs', 'search_target=m*', 'end_time=2020-01-01'],
   ['jobs.active'],
 ])('prints the same for salt-run %s', async (...words) => {
   const [ours, theirs] = await onBoth(async (fleet, flavour) => {
@@ -90,7 +90,7 @@ it.each([
   ['--local', 'test.echo', '21:45'],
   ['nosuch.function'],
   ['--metadata', 'test.echo', 'a', '--set-metadata={a: 1}'],
-  ['--retcode-passthrough', '--out=quiet', 'state.apply', 'bad', '-l', 'quiet'],
+  ['--retcode-passthrough', '--state-output=terse', 'state.apply', 'bad', '-l', 'quiet'],
 ])('gives the same for salt-call %s %s', async (...words) => {
   const [ours, theirs] = await onBoth(async (fleet, flavour) => {
     const { status, stdout } = await fleet.saltCall('m1', words, flavour);

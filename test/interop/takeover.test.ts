@@ -38,7 +38,7 @@ for (const release of ['3008', '3006'] as const) {
       while (watcher.isRunning);
       expect(JSON.parse((await watcher.ended).stdout.split('\t')[1].split('\n')[0])).toMatchObject({
         id: 'ours',
-        return: 'hi',
+        cmd: '_return',
       });
     });
 

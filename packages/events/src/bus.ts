@@ -1,6 +1,6 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
-import { type Counters, errorMessage, type Logger, listen, withLengthPrefix } from '@brine/host';
+import { type Counters, errorMessage, type Logger, listenPrivately, withLengthPrefix } from '@brine/host';
 import { type Dict, truthy } from '@brine/values';
 import { encodeBody, encodeFrame, FrameReader, tagOfBody } from './framing.ts';
 import { socketPath } from './paths.ts';
@@ -12,17 +12,19 @@ export interface BusOptions {
   readonly opts: Dict;
   readonly log: Logger;
   readonly counters: Counters;
-  /** Hears the tag of each event that another process puts on the bus. */
-  onForeignEvent?(tag: string): void;
   readonly maxUnreadBytes?: number;
 }
 
-/** The master's event bus: Salt's two sockets in `sock_dir`. */
+/** `body` is the event as it travels; `decodeBody` opens it. A listener must not throw, or take long. */
+export type BusListener = (tag: string, body: Buffer) => void;
+
+/** A daemon's event bus: Salt's two sockets in `sock_dir`. */
 export class EventBus {
   private readonly options: BusOptions;
   private readonly servers: Server[] = [];
   private readonly readers = new Set<Socket>();
   private readonly writers = new Set<Socket>();
+  private readonly listeners: BusListener[] = [];
   private pending: Buffer[] = [];
 
   constructor(options: BusOptions) {
@@ -30,12 +32,19 @@ export class EventBus {
   }
 
   async listen(): Promise<void> {
-    await this.serve('pub', 0o660, this.readers, (socket) => socket.resume());
+    await this.serve('pub', this.options.opts.get('__role') === 'minion' ? 0o600 : 0o660, this.readers, (socket) =>
+      socket.resume(),
+    );
     await this.serve('pull', 0o600, this.writers, (socket) => this.readFrom(socket));
   }
 
   fire(tag: string, data: Dict): void {
     this.broadcast(encodeBody({ tag, data }));
+  }
+
+  /** Hears every event within this process, whoever fired it. */
+  addListener(listener: BusListener): void {
+    this.listeners.push(listener);
   }
 
   close(): void {
@@ -53,12 +62,7 @@ export class EventBus {
       start(socket);
     });
     this.servers.push(server);
-    rmSync(path, { force: true });
-    // The socket is created within `listen`, and must not be open to others even for a moment.
-    const umask = process.umask(0o177);
-    const listening = listen(server, { path }, 'sock_dir');
-    process.umask(umask);
-    await listening;
+    await listenPrivately(server, path);
     chmodSync(path, mode);
     server.on('error', (error) => this.options.log.error(`Cannot accept a connection to ${path}: ${error.message}`));
   }
@@ -69,7 +73,6 @@ export class EventBus {
       try {
         for (const body of reader.read(chunk)) {
           this.broadcast(body);
-          this.options.onForeignEvent?.(tagOfBody(body));
         }
       } catch (error) {
         this.options.log.warning(`Disconnected a writer to the event bus: ${errorMessage(error)}`);
@@ -83,6 +86,8 @@ export class EventBus {
     const frame = encodeFrame(body);
     if (this.pending.length === 0) setImmediate(() => this.flush());
     this.pending.push(truthy(this.options.opts.get('event_length_prefix')) ? withLengthPrefix(frame) : frame);
+    const tag = tagOfBody(body);
+    for (const listener of this.listeners) listener(tag, body);
   }
 
   private flush(): void {

@@ -10,13 +10,13 @@ export interface EventSubscription {
   close(): void;
 }
 
-/** Listens to the master's bus. Events whose tag `wants` refuses are not decoded. */
+/** Listens to a daemon's bus. Events whose tag `wants` refuses are not decoded. */
 export async function subscribeToEvents(
   opts: Dict,
   onEvent: (tag: string, data: Dict) => void,
   wants: (tag: string) => boolean = () => true,
 ): Promise<EventSubscription> {
-  const socket = await connectToBus(socketPath(opts, 'pub'));
+  const socket = await connectToDaemon(opts, 'pub');
   const reader = new FrameReader();
   socket.on('data', (chunk) => {
     for (const body of reader.read(chunk)) {
@@ -36,9 +36,9 @@ function decodeIfValid(body: Buffer): SaltEvent | undefined {
   }
 }
 
-/** Puts events on the master's bus. */
+/** Puts events on a daemon's bus. */
 export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Promise<void> {
-  const socket = await connectToBus(socketPath(opts, 'pull'));
+  const socket = await connectToDaemon(opts, 'pull');
   const frames = events.map((event) => withLengthPrefix(encodeFrame(encodeBody(event))));
   await new Promise<void>((resolve, reject) => {
     socket.write(Buffer.concat(frames), (error) => (error ? reject(error) : resolve()));
@@ -48,13 +48,14 @@ export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Prom
 /** There is no bus to connect to, or this user may not. */
 export class BusUnavailableError extends UserError {}
 
-function connectToBus(path: string): Promise<Socket> {
+export function connectToDaemon(opts: Dict, kind: 'pub' | 'pull' | 'ask'): Promise<Socket> {
+  const [path, role] = [socketPath(opts, kind), opts.get('__role') === 'minion' ? 'minion' : 'master'];
   return new Promise((resolve, reject) => {
     const socket = connect(path, () => resolve(socket));
     socket.on('error', (error) => {
       const advice =
-        errorCode(error) === 'EACCES' ? "Run this as root, or as the master's user." : 'Is salt-master running?';
-      reject(new BusUnavailableError(`Cannot reach the master at ${path} (${errorCode(error)}). ${advice}`));
+        errorCode(error) === 'EACCES' ? `Run this as root, or as the ${role}'s user.` : `Is salt-${role} running?`;
+      reject(new BusUnavailableError(`Cannot reach the ${role} at ${path} (${errorCode(error)}). ${advice}`));
     });
   });
 }

@@ -1,3 +1,4 @@
 export * from './bus.ts';
-export * from './client.ts';
-export type { SaltEvent } from './framing.ts';
+export { BusUnavailableError, type EventSubscription, fireEvents, subscribeToEvents } from './client.ts';
+export * from './desk.ts';
+export { decodeBody, type SaltEvent } from './framing.ts';

@@ -1,5 +1,6 @@
 export * from './accounts.ts';
 export * from './byte-queue.ts';
+export * from './cleanups.ts';
 export * from './clock.ts';
 export * from './counters.ts';
 export * from './errors.ts';

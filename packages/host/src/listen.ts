@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import type { ListenOptions, Server } from 'node:net';
 import { errorCode, errorMessage, UserError } from './errors.ts';
 
@@ -15,6 +16,16 @@ export function listen(server: Server, options: ListenOptions, option: string): 
       resolve();
     });
   });
+}
+
+/** Starts a server on a socket file that is not open to other users even for a moment. */
+export function listenPrivately(server: Server, path: string): Promise<void> {
+  rmSync(path, { force: true });
+  // The file is created before `listen` returns.
+  const umask = process.umask(0o177);
+  const listening = listen(server, { path }, 'sock_dir');
+  process.umask(umask);
+  return listening;
 }
 
 const LISTEN_FAULTS = new Map([

@@ -1,11 +1,13 @@
-import { EventBus } from '@brine/events';
-import { Counters, errorMessage, type Logger } from '@brine/host';
+import { EventBus, ServiceDesk } from '@brine/events';
+import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
 import { openStore, type Store } from '@brine/store';
 import { endpoint, PublishServer, RequestServer, type ServerOptions } from '@brine/transport';
 import { type Dict, numberAt, textAt, truthy } from '@brine/values';
 import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
+import type { MasterCore } from './core.ts';
+import { FEATURES } from './features/index.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { Returns } from './jobs/returns.ts';
@@ -28,56 +30,69 @@ const PRUNE_BATCH = 100;
 
 /** Starts a master. It has bound its ports and sockets when this resolves; if it rejects, nothing is left running. */
 export async function startMaster(opts: Dict, log: Logger): Promise<RunningMaster> {
-  const cleanups: (() => unknown)[] = [];
-  const stop = async (): Promise<void> => {
-    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-  };
+  const cleanups = new Cleanups();
   try {
-    await assemble(opts, log, (cleanup) => cleanups.push(cleanup));
+    const { core, ledger } = await assembleCore(opts, log, cleanups);
+    await serve(core, ledger);
   } catch (error) {
-    await stop();
+    await cleanups.run();
     throw error;
   }
-  return { stop };
+  return { stop: () => cleanups.run() };
 }
 
-async function assemble(opts: Dict, log: Logger, onStop: (cleanup: () => unknown) => void): Promise<void> {
+async function assembleCore(
+  opts: Dict,
+  log: Logger,
+  cleanups: Cleanups,
+): Promise<{ core: MasterCore; ledger: JobLedger }> {
   const counters = new Counters();
-  const bus = new EventBus({ opts, log, counters, onForeignEvent: (tag) => tag === 'salt/key' && upkeep.sweepSoon() });
-  const scope: Surroundings = { opts, log, counters, bus };
+  const scope = { opts, log, counters, bus: new EventBus({ opts, log, counters }) };
   // A port is taken first: it stops a second master before that can touch the first one's sockets.
-  const publishServer = new PublishServer(serverOptions(scope, 'publish_port'));
-  onStop(() => publishServer.close());
-  await publishServer.listen();
-
+  const server = new PublishServer(serverOptions(scope, 'publish_port'));
+  cleanups.add(() => server.close());
+  await server.listen();
   const keyring = new Keyring(opts);
   const store = await openStore(opts);
-  onStop(() => store.close());
+  cleanups.add(() => store.close());
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);
+  await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
-  const publisher = new Publisher(scope, { keyring, records, ledger, server: publishServer });
-  const upkeep = new KeyUpkeep(scope, keyring, records, publisher);
-  const receipts = new SaltReceipts(opts);
-  const [filePool, pillarPool] = [
-    pool(scope, 'file', FILE_WORKERS),
-    pool(scope, 'pillar', numberAt(opts, 'worker_threads') ?? 5),
-  ];
-  onStop(() => Promise.all([filePool, pillarPool].map((workers) => workers.close('the master is stopping'))));
-  onStop(() => receipts.close());
+  const publisher = new Publisher(scope, { keyring, records, ledger, server });
+  const openPool = (name: string, maxWorkers: number): WorkerPool => {
+    const workers = pool(scope, name, maxWorkers);
+    cleanups.add(() => workers.close('the master is stopping'));
+    return workers;
+  };
+  const parts = { desk: new ServiceDesk(), cleanups, store, keyring, records, publisher, openPool };
+  return { core: { ...scope, ...parts, minionCommands: new Map() }, ledger };
+}
 
-  const returns = new Returns(scope, ledger, store);
-  const commands = minionCommands(scope, { returns, records, filePool, pillarPool, revoke: (id) => upkeep.revoke(id) });
-  const router = createRouter(scope, {
-    signIn: new SignIn(scope, keyring),
-    local: new LocalCommands(scope, publisher, receipts),
-    minions: new MinionRequests(scope, keyring, records, commands),
+async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
+  const { opts, log, bus, desk, cleanups, store, keyring, records, publisher } = core;
+  const upkeep = new KeyUpkeep(core, keyring, records, publisher);
+  bus.addListener((tag) => tag === 'salt/key' && upkeep.sweepSoon());
+  const receipts = new SaltReceipts(opts);
+  const commands = minionCommands(core, {
+    returns: new Returns(core, ledger, store),
+    records,
+    filePool: core.openPool('file', FILE_WORKERS),
+    pillarPool: core.openPool('pillar', numberAt(opts, 'worker_threads') ?? 5),
+    revoke: (id) => upkeep.revoke(id),
+  });
+  for (const [name, command] of commands) core.minionCommands.set(name, command);
+  for (const feature of FEATURES) await feature(core);
+  const router = createRouter(core, {
+    signIn: new SignIn(core, keyring),
+    local: new LocalCommands(core, publisher, receipts),
+    minions: new MinionRequests(core, keyring, records, core.minionCommands),
     catchUpWithKeys: () => upkeep.catchUp(),
   });
-  const requestServer = new RequestServer(serverOptions(scope, 'ret_port'), router);
-  onStop(() => bus.close());
-  onStop(() => requestServer.close());
+  const requestServer = new RequestServer(serverOptions(core, 'ret_port'), router);
+  for (const part of [receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
   await requestServer.listen();
+  await desk.listen(opts);
   await bus.listen();
 
   const maintain = async (): Promise<void> => {
@@ -89,8 +104,7 @@ async function assemble(opts: Dict, log: Logger, onStop: (cleanup: () => unknown
     () => maintain().catch((error) => log.error(`Maintenance failed: ${errorMessage(error)}`)),
     (numberAt(opts, 'loop_interval') || 60) * 1000,
   );
-  onStop(() => clearInterval(timer));
-  await records.forgetRemoved(keyring.accepted);
+  cleanups.add(() => clearInterval(timer));
 }
 
 function serverOptions({ opts, log, counters }: Surroundings, portOption: string): ServerOptions {

@@ -44,6 +44,7 @@ export class InstantFunctions {
       refreshPillar: needsWorker,
       refreshGrains: needsWorker,
       fireMaster: needsWorker,
+      ask: needsWorker,
     };
     return runPublication(
       createContext({ data, log, toolkit, minion, job: publishedJob(publication), master: undefined }),

@@ -14,22 +14,22 @@ const REMEMBERED_JIDS = 10_000;
 /** Takes each publication that targets this minion from arrival to its delivered return. */
 export class Jobs {
   private readonly workshop: Workshop;
-  private readonly link: MasterLink;
+  private readonly link: MasterLink | undefined;
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly instant: InstantFunctions;
-  private readonly outbox: Outbox;
+  private readonly outbox: Outbox | undefined;
   private readonly open = new Map<string, { publication: Dict; done: Promise<void> }>();
   private readonly seen = new Set<string>();
   private readonly giveUp = new AbortController();
 
-  constructor(workshop: Workshop, link: MasterLink, log: Logger, counters: Counters) {
+  constructor(workshop: Workshop, link: MasterLink | undefined, log: Logger, counters: Counters) {
     this.workshop = workshop;
     this.link = link;
     this.log = log;
     this.counters = counters;
     this.instant = new InstantFunctions(workshop.data, log, () => this.running());
-    this.outbox = new Outbox(workshop.data.opts, log, counters, link);
+    this.outbox = link && new Outbox(workshop.data.opts, log, counters, link);
   }
 
   accept(publication: Dict): void {
@@ -46,7 +46,7 @@ export class Jobs {
     await this.workshop.pool.close('the minion was stopped');
     const timer = setTimeout(() => {
       this.giveUp.abort();
-      this.link.close();
+      this.link?.close();
     }, graceMs);
     await Promise.all([...this.open.values()].map(({ done }) => done));
     clearTimeout(timer);
@@ -72,7 +72,7 @@ export class Jobs {
     this.seen.add(jid);
     this.log.info(`Running ${publishedFunctions(publication).join(', ')} as job ${jid}`);
     const done = this.execute(jid, publication)
-      .then((result) => this.outbox.deliver(withJobDetails(result, publication), this.giveUp.signal))
+      .then((result) => this.outbox?.deliver(withJobDetails(result, publication), this.giveUp.signal))
       .finally(() => this.open.delete(jid));
     this.open.set(jid, { publication, done });
   }

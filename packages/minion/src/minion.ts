@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Counters, errorMessage, type Logger } from '@brine/host';
+import { EventBus, ServiceDesk } from '@brine/events';
+import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
 import { DateTime, Dict, dict, equals, numberAt, textAt, textsAt, truthy } from '@brine/values';
+import type { MinionCore } from './core.ts';
+import { FEATURES } from './features/index.ts';
 import { Jobs } from './jobs.ts';
 import { MasterLink } from './link/master-link.ts';
 import { Presence } from './presence.ts';
@@ -11,50 +14,62 @@ const RETURN_GRACE_MS = 3000;
 
 /** Runs a minion until `signal` stops it. `onStarted` is called once it needs nothing more from its operator's shell. */
 export async function runMinion(opts: Dict, log: Logger, signal: AbortSignal, onStarted: () => void): Promise<void> {
-  if (opts.get('master_type') === 'disable') {
+  const cleanups = new Cleanups();
+  const stopped: Promise<unknown> = signal.aborted ? Promise.resolve() : once(signal, 'abort');
+  let becomeReady = (): void => {};
+  const ready = new Promise<void>((resolve) => {
+    becomeReady = resolve;
+  });
+  try {
+    const core = await assemble({ opts, log, cleanups, ready }, signal);
+    for (const feature of FEATURES) await feature(core);
     onStarted();
-    log.warning('master_type is disable, so this daemon has nothing to do. Use salt-call to run functions.');
-    while (!signal.aborted) await delay(2 ** 30, undefined, { signal }).catch(() => undefined);
-    return;
+    // A sign-in that hangs must not hold up a stop.
+    await Promise.race([work(core, signal, becomeReady).then(() => stopped), stopped]);
+  } finally {
+    await cleanups.run();
   }
+}
+
+async function assemble(
+  basis: Pick<MinionCore, 'opts' | 'log' | 'cleanups' | 'ready'>,
+  signal: AbortSignal,
+): Promise<MinionCore> {
+  const { opts, log, cleanups } = basis;
   const counters = new Counters();
-  const workshop = new Workshop(opts, log, counters);
-  const link = new MasterLink(opts, () => workshop.data.grains);
-  workshop.useMaster(link);
+  const [bus, desk, workshop] = [
+    new EventBus({ opts, log, counters }),
+    new ServiceDesk(),
+    new Workshop(opts, log, counters),
+  ];
+  const link = opts.get('master_type') === 'disable' ? undefined : new MasterLink(opts, () => workshop.data.grains);
+  if (link) workshop.useMaster(link);
+  workshop.useDesk(desk);
   const jobs = new Jobs(workshop, link, log, counters);
+  for (const part of [bus, desk, link]) cleanups.add(() => part?.close());
+  cleanups.add(() => jobs.stop(RETURN_GRACE_MS));
+  await Promise.all([bus.listen(), desk.listen(opts)]);
   const inBackground = (what: string, work: Promise<unknown>): void =>
     void work.catch((error) => signal.aborted || log.error(`Cannot ${what}: ${errorMessage(error)}`));
+  return { ...basis, counters, bus, desk, workshop, link, jobs, inBackground };
+}
+
+async function work(core: MinionCore, signal: AbortSignal, becomeReady: () => void): Promise<void> {
+  const { opts, workshop, link, jobs, inBackground } = core;
   const names = workshop.resolveNames();
-  const grainsTimer = refreshGrainsRegularly(workshop, inBackground);
-  const presence = new Presence({
-    opts,
-    log,
-    counters,
-    link,
-    signal,
-    async onAdmitted() {
-      const sent = workshop.data.grains;
-      await workshop.refreshPillar();
-      inBackground('announce the start', announceStart(workshop, link));
-      // Pillar may depend on names that DNS had not yet given.
-      inBackground(
-        'refresh pillar',
-        names.then(() => (equals(sent, workshop.data.grains) ? undefined : workshop.refreshPillar())),
-      );
-    },
-    onPublication: (load) => jobs.accept(load),
-  });
-  onStarted();
-  try {
-    const pauseMs = Math.random() * (numberAt(opts, 'random_startup_delay') ?? 0) * 1000;
-    if (pauseMs > 0) await delay(pauseMs, undefined, { signal }).catch(() => undefined);
-    // A sign-in that hangs must not hold up a stop.
-    if (!signal.aborted) await Promise.race([presence.run(), once(signal, 'abort')]);
-  } finally {
-    clearInterval(grainsTimer);
-    await jobs.stop(RETURN_GRACE_MS);
-    link.close();
-  }
+  const pauseMs = Math.random() * (numberAt(opts, 'random_startup_delay') ?? 0) * 1000;
+  if (pauseMs > 0) await delay(pauseMs, undefined, { signal }).catch(() => undefined);
+  const onAdmitted = async (): Promise<void> => {
+    const sent = workshop.data.grains;
+    await workshop.refreshPillar();
+    if (link) inBackground('announce the start', announceStart(workshop, link));
+    // Pillar may depend on names that DNS had not yet given.
+    const refreshIfNeeded = () => (equals(sent, workshop.data.grains) ? undefined : workshop.refreshPillar());
+    inBackground('refresh pillar', names.then(refreshIfNeeded));
+    becomeReady();
+  };
+  if (!link) return onAdmitted();
+  return new Presence({ ...core, link, signal, onAdmitted, onPublication: (load) => jobs.accept(load) }).run();
 }
 
 async function announceStart({ data: { opts, grains } }: Workshop, link: MasterLink): Promise<void> {
@@ -67,16 +82,4 @@ async function announceStart({ data: { opts, grains } }: Workshop, link: MasterL
   for (const tag of [...legacy, `salt/minion/${id}/start`]) {
     await link.request('_minion_event', dict({ pretag: null, data, tag, grains: shown }));
   }
-}
-
-function refreshGrainsRegularly(
-  workshop: Workshop,
-  inBackground: (what: string, work: Promise<unknown>) => void,
-): NodeJS.Timeout | undefined {
-  const minutes = Math.abs(numberAt(workshop.data.opts, 'grains_refresh_every') ?? 0);
-  const refresh = async (): Promise<void> => {
-    const before = workshop.data.grains;
-    if (!equals(before, workshop.refreshGrains())) await workshop.refreshPillar();
-  };
-  return minutes > 0 ? setInterval(() => inBackground('refresh grains', refresh()), minutes * 60_000) : undefined;
 }

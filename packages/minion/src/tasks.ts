@@ -29,6 +29,7 @@ function open(argument: Value, daemon: Daemon): Opened {
     details: part('details'),
     supervisor: {
       master: (argument as Dict).get('hasMaster') ? { request } : undefined,
+      ask: (argument as Dict).get('hasDaemon') ? (service, what) => daemon.call('ask', [service, what]) : undefined,
       adoptPillar: (pillar) => void daemon.call('adoptPillar', pillar),
       refreshGrains: () => daemon.call('refreshGrains') as Dict,
     },

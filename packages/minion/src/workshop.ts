@@ -1,3 +1,4 @@
+import type { ServiceDesk } from '@brine/events';
 import { collectGrains, resolveNetworkGrains } from '@brine/grains';
 import type { Counters, Logger } from '@brine/host';
 import { type MinionData, pillarLoad, type Task, usesLocalFiles, WorkerPool } from '@brine/runtime';
@@ -13,6 +14,8 @@ export class Workshop {
   readonly pool: WorkerPool;
   private readonly log: Logger;
   private link: MasterLink | undefined;
+  private desk: ServiceDesk | undefined;
+  private readonly pillarListeners: (() => void)[] = [];
   private networkGrains = new Dict();
 
   constructor(opts: Dict, log: Logger, counters: Counters, known?: Pick<MinionData, 'grains' | 'pillar'>) {
@@ -34,15 +37,30 @@ export class Workshop {
     this.link = link;
   }
 
+  /** Marks this as the daemon's workshop, whose jobs use its services directly. */
+  useDesk(desk: ServiceDesk): void {
+    this.desk = desk;
+  }
+
+  /** Hears of each new pillar, the first included. */
+  onPillar(listener: () => void): void {
+    this.pillarListeners.push(listener);
+  }
+
   /** Runs one of `jobTasks` in a worker. */
   run(name: string, details: Value): Promise<Value> {
-    const { link } = this;
+    const { link, desk } = this;
     const services: Task['services'] = {
       request: (argument) => (link as MasterLink).request(...(argument as [string, Dict])),
+      ask: (argument) => (desk as ServiceDesk).ask(...(argument as [string, Value])),
       adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
       refreshGrains: () => this.refreshGrains(),
     };
-    return this.pool.run({ name, argument: dict({ ...this.data, hasMaster: link !== undefined, details }), services });
+    return this.pool.run({
+      name,
+      argument: dict({ ...this.data, hasMaster: link !== undefined, hasDaemon: desk !== undefined, details }),
+      services,
+    });
   }
 
   async refreshPillar(): Promise<void> {
@@ -65,6 +83,7 @@ export class Workshop {
   private adoptPillar(pillar: Dict): null {
     for (const error of textsAt(pillar, '_errors')) this.log.error(`Pillar: ${error.split('\n')[0]}`);
     this.data.pillar = pillar;
+    for (const listener of this.pillarListeners) listener();
     return null;
   }
 }

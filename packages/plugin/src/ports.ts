@@ -72,6 +72,8 @@ export interface MinionControl {
   runningJobs(): Dict[];
   /** Signals a job and the processes that it started. False if no such job is running. */
   signalJob(jid: string, signal: number): boolean;
+  /** Uses a service of this host's running daemon, and blocks until it has answered. Throws if there is none. */
+  ask(service: string, argument?: Value): Value;
   /** Sends an event to the master's bus. False when there is no master. */
   fireMaster(tag: string, data: Dict): boolean;
 }

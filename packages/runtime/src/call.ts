@@ -1,5 +1,5 @@
 import { errorCode, errorMessage, UserError } from '@brine/host';
-import { type Context, InvocationError } from '@brine/plugin';
+import { acceptsKeyword, type Context, InvocationError, type Signature } from '@brine/plugin';
 import { Dict, dict, numberAt, PyError, SourceError, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { findFunction } from './context.ts';
 
@@ -18,6 +18,7 @@ export function callFunction(context: Context, name: string, args: readonly Valu
   context.job.retcode = 0;
   try {
     const found = findFunction(context, name);
+    refuseUnknownKeywords(found, kwargs);
     const value = found.invoke(context, args, kwargs);
     const retcode = context.job.retcode || (reportsFailure(value) ? 1 : 0);
     return { value, retcode, success: retcode === 0, outputter: found.outputter };
@@ -26,6 +27,14 @@ export function callFunction(context: Context, name: string, args: readonly Valu
     if (error.kind === INTERNAL_ERROR) context.log.error(`${name} failed unexpectedly: ${(thrown as Error).stack}`);
     return failedCall(error);
   }
+}
+
+/** Salt words this fault differently for a call from outside than for one from a template. */
+export function refuseUnknownKeywords({ params }: Signature, kwargs: Dict): void {
+  const unknown = [...kwargs].filter(([key]) => !acceptsKeyword(params, str(key)));
+  if (unknown.length === 0) return;
+  const listed = unknown.map(([key, value]) => `${str(key)}=${str(value)}`).join(', ');
+  throw new InvocationError(`The following keyword arguments are not valid: ${listed}`);
 }
 
 export function failedCall(error: PyError): CallResult {

@@ -1,4 +1,5 @@
 export * from './arguments.ts';
+export { relayQuestion } from './ask.ts';
 export * from './call.ts';
 export * from './context.ts';
 export * from './job-setting.ts';

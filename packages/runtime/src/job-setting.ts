@@ -2,7 +2,8 @@ import { collectGrains } from '@brine/grains';
 import type { Logger } from '@brine/host';
 import { compilePillar } from '@brine/pillar';
 import { CommandError, type Context, type Job, type MasterChannel, type PillarRequest } from '@brine/plugin';
-import { Dict, dict } from '@brine/values';
+import { Dict, dict, type Value } from '@brine/values';
+import { askFromOutside } from './ask.ts';
 import { createContext, type MinionData } from './context.ts';
 import { localJob } from './jobs.ts';
 import { listRunningJobs, signalRunningJob } from './running-jobs.ts';
@@ -16,6 +17,8 @@ export interface Supervisor {
   adoptPillar(pillar: Dict): void;
   /** Collects grains afresh, for this job and later ones. */
   refreshGrains(): Dict;
+  /** Undefined unless the supervisor is the daemon. */
+  readonly ask?: (service: string, argument: Value) => Value;
 }
 
 /** The full context of a job. Without a supervisor, the job is alone on a masterless minion. */
@@ -41,6 +44,8 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Su
       },
       runningJobs: () => listRunningJobs(opts).filter((other) => other.get('jid') !== job.jid),
       signalJob: (jid, signal) => signalRunningJob(opts, jid, signal),
+      ask: (service, argument = null) =>
+        supervisor?.ask ? supervisor.ask(service, argument) : askFromOutside(opts, service, argument),
       fireMaster(tag, event) {
         master?.request('_minion_event', dict({ tag, data: event }));
         return master !== undefined;

@@ -1,6 +1,6 @@
 import { Registry } from '@brine/plugin';
 import { type RunnerContext, runners } from '@brine/runner';
-import { asPyError, type Daemon, type Tasks } from '@brine/runtime';
+import { asPyError, type Daemon, refuseUnknownKeywords, type Tasks } from '@brine/runtime';
 import { type Dict, dict, dictAt, didYouMean, numberAt, textsAt, type Value } from '@brine/values';
 
 /** What a runner's worker does. Its services are in `runners/services.ts`. */
@@ -13,6 +13,7 @@ export const runnerTasks: Tasks = {
       return dict({ return: `'${name}' is not available.${didYouMean(name, registry.names())}`, misused: true });
     let flagged = false;
     try {
+      refuseUnknownKeywords(runner, kwargs);
       const value = runner.invoke(
         contextOf(daemon, () => (flagged = true)),
         args,

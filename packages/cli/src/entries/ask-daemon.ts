@@ -1,0 +1,3 @@
+import { relayQuestion } from '@brine/runtime';
+
+void relayQuestion();

@@ -1,0 +1,27 @@
+import type { EventBus, ServiceDesk } from '@brine/events';
+import type { Cleanups } from '@brine/host';
+import type { WorkerPool } from '@brine/runtime';
+import type { Store } from '@brine/store';
+import type { Keyring } from './auth/keyring.ts';
+import type { Publisher } from './jobs/publisher.ts';
+import type { MinionRecords } from './minion-records.ts';
+import type { MinionCommand } from './requests/minion-commands.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** A master, as its features see it. */
+export interface MasterCore extends Surroundings {
+  readonly bus: EventBus;
+  readonly desk: ServiceDesk;
+  readonly cleanups: Cleanups;
+  readonly store: Store;
+  readonly keyring: Keyring;
+  readonly records: MinionRecords;
+  readonly publisher: Publisher;
+  /** The only names that a minion can call. */
+  readonly minionCommands: Map<string, MinionCommand>;
+  /** Workers that run `entries/NAME-worker.ts`, and end with the master. */
+  openPool(name: string, maxWorkers: number): WorkerPool;
+}
+
+/** A part of the daemon that stands on the core. It is started before the first request or event is taken. */
+export type Feature = (core: MasterCore) => void | Promise<void>;

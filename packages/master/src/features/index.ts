@@ -1,0 +1,3 @@
+import type { Feature } from '../core.ts';
+
+export const FEATURES: readonly Feature[] = [];
