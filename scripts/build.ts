@@ -4,14 +4,15 @@ import { basename, dirname, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { buildSync, type OutputFile } from 'esbuild';
+import { thirdPartyNotices } from './notices.ts';
 
 const root = join(__dirname, '..');
 const entries = join(root, 'packages/cli/src/entries');
 const dist = join(root, 'dist');
 
 /** CommonJS starts faster than modules on Node 20. */
-function bundle(entryPoints: string[]): OutputFile[] {
-  return buildSync({
+function bundle(entryPoints: string[]): { outputs: OutputFile[]; inputs: string[] } {
+  const { outputFiles, metafile } = buildSync({
     absWorkingDir: root,
     entryPoints,
     outdir: dist,
@@ -26,10 +27,12 @@ function bundle(entryPoints: string[]): OutputFile[] {
     minifySyntax: true,
     minifyWhitespace: true,
     lineLimit: 200,
-    legalComments: 'eof',
+    legalComments: 'none',
     logLevel: 'warning',
     write: false,
-  }).outputFiles;
+    metafile: true,
+  });
+  return { outputs: outputFiles, inputs: Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)) };
 }
 
 /** A daemon may be starting a worker from this folder. */
@@ -47,10 +50,12 @@ function compile(source: string): Buffer {
   return script.createCachedData();
 }
 
-const [launcher] = bundle([join(__dirname, 'launcher.ts')]) as [OutputFile];
+const [launcher] = bundle([join(__dirname, 'launcher.ts')]).outputs as [OutputFile];
 
 // One bundle per command, so that each loads only what it uses.
-for (const { path, text } of bundle(readdirSync(entries).map((name) => join(entries, name)))) {
+const { outputs, inputs } = bundle(readdirSync(entries).map((name) => join(entries, name)));
+replace(join(dist, 'NOTICES.txt'), thirdPartyNotices(root, inputs));
+for (const { path, text } of outputs) {
   const stamp = `// ${createHash('sha256').update(text).digest('hex')}\n`;
   const source = `${stamp}(function (require, __filename, __dirname) {${text}\n})`;
   const code = join(dist, 'code', basename(path));
