@@ -1,6 +1,7 @@
 import { compare } from './compare.ts';
 import { Dict, Float, PyError, PyObject, sequenceItems, typeName, type Value } from './model.ts';
 import { reprFloat } from './repr.ts';
+import { WalkBudget } from './walk-budget.ts';
 
 /** The arguments of Python's `json.dumps`, with its defaults. */
 export interface JsonOptions {
@@ -40,6 +41,7 @@ class JsonWriter {
   private readonly separators: readonly [string, string];
   private readonly escapes: RegExp;
   private readonly ancestors: Value[] = [];
+  private readonly budget = new WalkBudget();
 
   constructor(options: JsonOptions, step: string | undefined) {
     this.options = options;
@@ -54,6 +56,7 @@ class JsonWriter {
     const literal = this.literal(value);
     if (literal !== undefined) return literal;
     if (this.ancestors.includes(value)) throw new PyError('ValueError', 'Circular reference detected');
+    this.budget.spend();
     this.ancestors.push(value);
     const text = this.compound(value, margin);
     this.ancestors.pop();

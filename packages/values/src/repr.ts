@@ -1,4 +1,5 @@
 import { Dict, Float, PyObject, PySet, Tuple, type Value } from './model.ts';
+import { WalkBudget } from './walk-budget.ts';
 
 /** Python's `str(value)`. */
 export function str(value: Value): string {
@@ -8,10 +9,10 @@ export function str(value: Value): string {
 
 /** Python's `repr(value)`. */
 export function repr(value: Value): string {
-  return reprWithin(value, []);
+  return reprWithin(value, [], new WalkBudget());
 }
 
-function reprWithin(value: Value, ancestors: Value[]): string {
+function reprWithin(value: Value, ancestors: Value[], budget: WalkBudget): string {
   if (value === null) return 'None';
   if (typeof value === 'boolean') return value ? 'True' : 'False';
   if (typeof value === 'string') return quote(value, TEXT_ESCAPES);
@@ -20,8 +21,9 @@ function reprWithin(value: Value, ancestors: Value[]): string {
   if (value instanceof Uint8Array) return `b${quote(Buffer.from(value).toString('latin1'), BYTE_ESCAPES)}`;
   if (value instanceof PyObject) return value.repr();
   if (ancestors.includes(value)) return value instanceof Dict ? '{...}' : '[...]';
+  budget.spend();
   ancestors.push(value);
-  const text = reprContainer(value, (member) => reprWithin(member, ancestors));
+  const text = reprContainer(value, (member) => reprWithin(member, ancestors, budget));
   ancestors.pop();
   return text;
 }

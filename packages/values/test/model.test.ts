@@ -6,6 +6,7 @@ import {
   Dict,
   deepCopy,
   dict,
+  dumpJson,
   equals,
   Float,
   fnmatch,
@@ -70,6 +71,12 @@ it('copies and prints a list that contains itself', () => {
 
 it.each(Object.entries(recorded.globs.matches))('matches the glob %s as Python does', (glob, names) => {
   expect(recorded.globs.names.filter((name) => fnmatch(name, glob))).toEqual(names);
+});
+
+it('refuses to print a list that doubles at each of sixty levels', () => {
+  let list: Value[] = [];
+  for (let level = 0; level < 60; level++) list = [list, list];
+  for (const print of [repr, dumpJson]) expect(() => print(list)).toThrow('more than 3000000 lists');
 });
 
 it('cannot be stalled by a glob', () => {

@@ -17,6 +17,7 @@ export function pack(value: Value, dialect: Dialect = 'wire'): Buffer {
   return packer.finish();
 }
 
+const MAX_PACKED_BYTES = 512 * 1024 * 1024;
 const FIXED_EXTENSIONS = [1, 2, 4, 8, 16];
 
 class Packer {
@@ -52,6 +53,7 @@ class Packer {
 
   private reserve(size: number): void {
     if (this.length + size <= this.buffer.length) return;
+    if (this.length + size > MAX_PACKED_BYTES) throw new MsgpackError(`data is over ${MAX_PACKED_BYTES} bytes long`);
     const larger = Buffer.allocUnsafe(Math.max(this.buffer.length * 2, this.length + size + 256));
     this.buffer.copy(larger, 0, 0, this.length);
     this.buffer = larger;
