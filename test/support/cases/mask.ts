@@ -2,6 +2,8 @@ import { type Encoded, type EncodedFields, isFields, mapText } from './encoding.
 import { byKey } from './expected.ts';
 
 const MASKED = '<masked>';
+/** They hold the paths of the machine that recorded them. */
+const TRACEBACK_FRAMES = /(?<=Traceback \(most recent call last\):\n)(?: {2}.*\n)+/g;
 
 /** Takes out of a record whatever changes from one run to the next. */
 export function mask(record: EncodedFields, folder: string, masks: string[]): EncodedFields {
@@ -14,7 +16,7 @@ export function mask(record: EncodedFields, folder: string, masks: string[]): En
   const portable = mapText(record, (text) =>
     replacements.reduce(
       (masked, [pattern, replacement]) => masked.replace(pattern, replacement),
-      text.replaceAll(`${folder}/scratch`, '$SCRATCH').replaceAll(folder, '$CASE'),
+      text.replaceAll(`${folder}/scratch`, '$SCRATCH').replaceAll(folder, '$CASE').replace(TRACEBACK_FRAMES, ''),
     ),
   );
   return maskKeys(portable, ['pid', ...ofKind('key')], ofKind('sort')) as EncodedFields;

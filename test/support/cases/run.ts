@@ -43,6 +43,8 @@ export async function runCase(group: Group, source: Case, open: OpenMinion): Pro
   } finally {
     minion?.close();
     leave();
+    // A host case may leave mounts or locked files, and they go with its root.
+    if (!group.host) removeFolder(folder);
   }
 }
 
@@ -62,10 +64,16 @@ function enter(folder: string, scratch: string): () => void {
     process.umask(before.umask);
     process.chdir(before.cwd);
     setEnvironment(before.env);
-    if (process.geteuid?.() !== 0) spawnSync('chmod', ['-R', 'u+rwX', folder]);
-    // A host case may leave mounts or locked files here, and they go with its root.
-    spawnSync('rm', ['-rf', '--one-file-system', folder]);
   };
+}
+
+function removeFolder(folder: string): void {
+  try {
+    fs.rmSync(folder, { recursive: true });
+  } catch {
+    spawnSync('chmod', ['-R', 'u+rwX', folder]);
+    fs.rmSync(folder, { recursive: true });
+  }
 }
 
 function layOut(testCase: Case, folder: string): string {

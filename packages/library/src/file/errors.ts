@@ -46,10 +46,14 @@ export function isExpected(error: unknown): boolean {
 }
 
 /** Runs `action`, and says what was being attempted if it fails. */
-export function attempt<T>(attempted: string, action: () => T): T {
+export function attempt<T>(
+  attempted: string,
+  action: () => T,
+  Failure: new (message: string) => Error = CommandError,
+): T {
   try {
     return action();
   } catch (error) {
-    throw isExpected(error) ? new CommandError(`${attempted}: ${causeOf(error)}`) : error;
+    throw isExpected(error) ? new Failure(`${attempted}: ${causeOf(error)}`) : error;
   }
 }

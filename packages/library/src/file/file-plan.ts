@@ -105,7 +105,7 @@ function shown(context: Context, wanted: WantedFile, difference: string): string
 
 function commit(path: string, content: Content, access: Access): void {
   const options = { mode: modeBits(access), uid: access.uid, gid: access.gid };
-  attempt('Failed to commit change', () => writeContent(path, content, options));
+  attempt('Failed to commit change', () => writeContent(path, content, options), StateFailure);
 }
 
 const NOTHING = Buffer.alloc(0);
@@ -150,7 +150,11 @@ function runChecks(
   // Unless a mode is asked for the copy stays private, since its folder may be more open than the file's.
   const options = { mode: modeBits(access) ?? 0o600, uid: access.uid ?? current.uid, gid: access.gid ?? current.gid };
   try {
-    attempt('Unable to check_cmd file', () => writeContent(path, content ?? NOTHING, { ...options, durable: false }));
+    attempt(
+      'Unable to check_cmd file',
+      () => writeContent(path, content ?? NOTHING, { ...options, durable: false }),
+      StateFailure,
+    );
     for (const command of check.commands) {
       const report = context.call(
         'cmd.run_all',

@@ -19,6 +19,7 @@ import { textFunctions } from './functions/text.ts';
 import { accumulated } from './states/accumulated.ts';
 import { cached, notCached } from './states/cached.ts';
 import { copy, rename } from './states/copy.ts';
+import { decode } from './states/decode.ts';
 import { directory } from './states/directory.ts';
 import { hardlink, symlink } from './states/links.ts';
 import { managed } from './states/managed.ts';
@@ -54,6 +55,7 @@ export const fileSubject: Subject = {
     cached,
     commentState,
     copy,
+    decode,
     directory,
     existsState,
     hardlink,

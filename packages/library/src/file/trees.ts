@@ -1,8 +1,18 @@
 import * as fs from 'node:fs';
-import { errorCode, runProgram, which } from '@brine/host';
+import { errorCode, isInside, runProgram, which } from '@brine/host';
 import { CommandError } from '@brine/plugin';
 import { attempt } from './errors.ts';
-import { baseName, isDirectory, isLink, isTaken, joinPath, sortedNames } from './paths.ts';
+import {
+  baseName,
+  dirName,
+  isDirectory,
+  isLink,
+  isTaken,
+  joinPath,
+  normalizePath,
+  realPath,
+  sortedNames,
+} from './paths.ts';
 import { copyWithAccess } from './write.ts';
 
 /** Removes a file, a link or a whole folder. False if there was nothing. */
@@ -18,8 +28,21 @@ export function removePath(name: string): boolean {
   return true;
 }
 
+/** Removes what is at `target`, so that `source` can be moved there. It refuses if that would take the source too. */
+export function clearTheWay(source: string, target: string): void {
+  const place = (path: string): string =>
+    joinPath(realPath(dirName(normalizePath(path))), baseName(normalizePath(path)));
+  if (isInside(place(target), place(source))) {
+    throw new CommandError(`Cannot move "${source}" to "${target}", which is or holds the source`);
+  }
+  // A rename replaces a file by itself, in one step.
+  if (isDirectory(target) || isDirectory(source)) removePath(target);
+}
+
 /** Renames, across filesystems too. */
 export function movePath(source: string, target: string): void {
+  // So that a missing source is named alone.
+  fs.lstatSync(source);
   try {
     fs.renameSync(source, target);
   } catch (error) {

@@ -33,7 +33,8 @@ export function sourceTexts(context: StateContext, args: Args<typeof sourceTextP
     const path = isChecked
       ? fetchVerified(context, { source, sourceHash, saltenv })
       : fetchSource(context, url, { saltenv });
-    if (!path) return { ...failed(`Failed to load template file ${redactUrl(url)}`), name: redactUrl(url) };
+    if (!path)
+      return { ...failed(`Failed to load template file ${redactUrl(url)}`), name: redactUrl(url), extra: { data: [] } };
     const template = { engine: str(args.template), saltenv, variables: templateVariables(args) };
     texts.push((truthy(args.template) ? renderSource(context, url, path, template) : readFileSync(path)).toString());
   }

@@ -81,7 +81,7 @@ function getManaged(context: Context, given: Given): Value[] {
   const [fileContext, args] = asManaged(context, given, false);
   if (!truthy(args.source)) return ['', new Dict(), ''];
   const source = sourceOf(fileContext, args);
-  const digest = source.digest && dict({ hsum: source.digest.sum, hash_type: source.digest.type });
+  const digest = source.digest && dict({ hash_type: source.digest.type, hsum: source.digest.sum });
   if (digest && !truthy(args.template) && schemeOf(source.url) === 'salt') return ['', digest, ''];
   const fetched = source.fetch();
   if (!truthy(args.template))

@@ -48,6 +48,11 @@ export class HashMismatch extends CommandError {
   }
 }
 
+/** The source does not exist, or there is no way to verify it. */
+export class UnusableSource extends CommandError {}
+
+export class BadSignature extends CommandError {}
+
 /** As `openSource`, for a caller that always needs the content. */
 export function fetchVerified(context: Context, request: SourceRequest): string {
   return openSource(context, request).fetch();
@@ -60,16 +65,16 @@ export function openSource(context: Context, request: SourceRequest): Source {
   const saltUrl = parseSaltUrl(url);
   if (saltUrl) {
     const file = context.files.describe(saltUrl.path, saltUrl.saltenv ?? request.saltenv);
-    if (!file) throw new CommandError(`Source file ${url} not found in saltenv '${request.saltenv}'`);
+    if (!file) throw new UnusableSource(`Source file ${url} not found in saltenv '${request.saltenv}'`);
     return { url, digest: { type: file.hashType, sum: file.hash }, fetch: () => fetchChecked(context, url, request) };
   }
   if (!isRemote(url) && !isFile(localPathOf(url))) {
-    throw new CommandError(`Local file source ${localPathOf(url)} does not exist`);
+    throw new UnusableSource(`Local file source ${localPathOf(url)} does not exist`);
   }
   const isHashed = truthy(chosen.sourceHash) && !request.skipVerify;
   if (isRemote(url) && !isHashed && !request.skipVerify && !request.useEtag) {
     const remedy = 'please set source_hash or set skip_verify to True';
-    throw new CommandError(`Unable to verify upstream hash of source file ${redactUrl(url)}, ${remedy}`);
+    throw new UnusableSource(`Unable to verify upstream hash of source file ${redactUrl(url)}, ${remedy}`);
   }
   const digest = isHashed ? resolveSourceHash(context, str(chosen.sourceHash), { ...request, source: url }) : undefined;
   return { url, digest, fetch: () => fetchChecked(context, url, request, digest) };
@@ -90,8 +95,10 @@ function fetchChecked(context: Context, url: string, request: SourceRequest, dig
   if (digest && actual !== digest.sum) throw new HashMismatch(redactUrl(url), digest, String(actual));
   const { signature } = request;
   if (signature) {
-    attempt("Failed checking new file's signature", () =>
-      verifySignature(context, path, signature, { saltenv, verifySsl }),
+    attempt(
+      "Failed checking new file's signature",
+      () => verifySignature(context, path, signature, { saltenv, verifySsl }),
+      BadSignature,
     );
   }
   return path;

@@ -25,14 +25,13 @@ import {
   expandVariables,
   isDirectory,
   isFile,
-  isLink,
   isTaken,
   joinPath,
   normalizePath,
   realPath,
   walk,
 } from '../paths.ts';
-import { copyTree, movePath, removePath, replaceTree } from '../trees.ts';
+import { clearTheWay, copyTree, movePath, replaceTree } from '../trees.ts';
 import { writeContent } from '../write.ts';
 import { fullAccess } from './links.ts';
 
@@ -129,15 +128,11 @@ export const rename = defineFileState({
     failUnlessAbsolute(name);
     if (!isTaken(source)) return succeeded(`Source file "${source}" has already been moved out of place`);
     if (isTaken(name) && !force) return notOverwritten(name);
-    const place = (path: string): string =>
-      isLink(path) ? joinPath(realPath(dirName(path)), baseName(path)) : realPath(path);
-    if (isInside(place(name), place(source)))
-      return failed(`Cannot move "${source}" to "${name}", which is or holds the source`);
     return {
       comment: `File "${source}" is set to be moved to "${name}"`,
       apply() {
         prepareFolder(normalizePath(name), makedirs);
-        if (isDirectory(name) || isDirectory(source)) removePath(name);
+        clearTheWay(source, name);
         attempt(`Failed to move "${source}" to "${name}"`, () => movePath(source, name));
         return succeeded(`Moved "${source}" to "${name}"`, new Dict([[name, source]]));
       },

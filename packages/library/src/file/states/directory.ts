@@ -1,4 +1,3 @@
-import { renameSync } from 'node:fs';
 import { type Args, failed, type Outcome, param, type StateContext, StateFailure, succeeded } from '@brine/plugin';
 import { Dict, dict, sequenceItems, str, truthy, type Value } from '@brine/values';
 import {
@@ -13,7 +12,7 @@ import {
 } from '../access.ts';
 import { defineFileState, failUnlessAbsolute, pathParam, type Step, windowsParams } from '../define.ts';
 import { dirName, exists, isDirectory, isFile, isLink, isTaken, reachableStats, walk } from '../paths.ts';
-import { removePath } from '../trees.ts';
+import { clearTheWay, movePath, removePath } from '../trees.ts';
 import { findUnwanted } from './clean.ts';
 
 export const directoryParams = {
@@ -110,8 +109,11 @@ function planReplacement(name: string, args: DirectoryArgs, access: Access): Ste
   if (isBackupTaken && !force) return failed(`File exists where the backup target ${backupname} should go`);
   const apply = (): Outcome => {
     requireAccounts(access);
-    removePath(backupname ?? name);
-    if (backupname !== null) renameSync(name, backupname);
+    if (backupname === null) removePath(name);
+    else {
+      clearTheWay(name, backupname);
+      movePath(name, backupname);
+    }
     return create(name, args, access, dict(backupname === null ? { forced: `${kind} was forcibly replaced` } : {}));
   };
   if (backupname === null)

@@ -27,7 +27,7 @@ import {
   normalizePath,
   reachableStats,
 } from '../paths.ts';
-import { movePath, removePath, replaceTree } from '../trees.ts';
+import { clearTheWay, movePath, replaceTree } from '../trees.ts';
 import { replaceWithLink } from '../write.ts';
 import type { FileContext } from './managed.ts';
 
@@ -149,7 +149,7 @@ function moveAside({ name, target, force, disallow_copy_and_unlink }: SymlinkArg
   if (isTaken(backup) && !force) {
     throw new StateFailure(`Symlink & backup dest exists and Force not set. ${name} -> ${target} - backup: ${backup}`);
   }
-  removePath(backup);
+  clearTheWay(name, backup);
   attempt(`Unable to rename ${name} to backup ${backup}`, () =>
     (disallow_copy_and_unlink ? fs.renameSync : movePath)(name, backup),
   );

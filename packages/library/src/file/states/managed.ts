@@ -17,6 +17,7 @@ import {
   type Source,
 } from '../source/index.ts';
 import { signatureCheck } from '../source/signature.ts';
+import { BadSignature, UnusableSource } from '../source/verified.ts';
 import { renderSource, type Template, templateVariables } from '../templates.ts';
 import { accumulatedFor } from './accumulated.ts';
 import { contentsOrigin, inlineContents } from './managed-contents.ts';
@@ -118,7 +119,7 @@ export function sourceOf(context: FileContext, args: ManagedArgs): Source {
 
 function planFromSource(context: FileContext, args: ManagedArgs, template: Template | undefined): Step {
   const { name } = args;
-  const source = sourceOf(context, args);
+  const source = openFor(context, args);
   const keptMode = args.mode === KEEP_MODE ? modeOfSource(context, source.url) : undefined;
   const isReplacedLink = !args.follow_symlinks && isLink(name);
   // A file that already has the source's digest needs no transfer.
@@ -136,10 +137,20 @@ function planFromSource(context: FileContext, args: ManagedArgs, template: Templ
   });
 }
 
+/** Salt words these failures without the usual preamble in a dry run. */
+function openFor(context: FileContext, args: ManagedArgs): Source {
+  try {
+    return sourceOf(context, args);
+  } catch (error) {
+    throw context.test && error instanceof UnusableSource ? new StateFailure(error.message) : error;
+  }
+}
+
 function fetchFor(name: string, source: Source): string {
   try {
     return source.fetch();
   } catch (error) {
+    if (error instanceof BadSignature) throw new StateFailure(error.message);
     if (!(error instanceof HashMismatch)) throw error;
     if (!exists(name)) throw new StateFailure(new HashMismatch(name, error.digest, error.actual).message);
     const hint =

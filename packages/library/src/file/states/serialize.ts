@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { errorMessage } from '@brine/host';
 import { type Args, param, type StateContext, StateFailure, succeeded } from '@brine/plugin';
 import { SERIALIZERS, type Serializer } from '@brine/render';
 import { Dict, dict, equals, merge, sequenceItems, Tuple, traverse, truthy, type Value } from '@brine/values';
@@ -6,7 +7,7 @@ import { accessOf, accountParam, modeParam } from '../access.ts';
 import { HIDDEN_DIFF } from '../content.ts';
 import { defineFileState, failUnlessAbsolute, pathParam } from '../define.ts';
 import { decodeText, encodeText } from '../encodings.ts';
-import { attempt } from '../errors.ts';
+import { isExpected } from '../errors.ts';
 import { planFile } from '../file-plan.ts';
 import { isFile } from '../paths.ts';
 
@@ -71,9 +72,12 @@ function existingData(context: StateContext, args: SerializeArgs, format: string
   if (!args.merge_if_exists || !isFile(args.name)) return null;
   if (!deserialize) throw new StateFailure(`merge_if_exists is not supported for the ${format} serializer`);
   const options = readOptions(args.deserializer_opts, 'deserializer_opts');
-  return attempt('Failed to deserialize existing data', () =>
-    deserialize(decodeText(readFileSync(args.name), args.encoding ?? 'utf-8'), options, args.name),
-  );
+  try {
+    return deserialize(decodeText(readFileSync(args.name), args.encoding ?? 'utf-8'), options, args.name);
+  } catch (error) {
+    // No excerpt, since the file may hold secrets.
+    throw isExpected(error) ? new StateFailure(`Failed to deserialize existing data: ${errorMessage(error)}`) : error;
+  }
 }
 
 /** The new and the old value of each key that a merge changed. */
