@@ -1,6 +1,6 @@
-import { networkInterfaces } from 'node:os';
 import { Dict, type Fields, type Value } from '@brine/values';
-import { attempt, fieldsOf, type Probe } from './probe.ts';
+import { listLinks } from './links.ts';
+import { fieldsOf, type Probe } from './probe.ts';
 
 interface NetworkInterface {
   readonly name: string;
@@ -13,7 +13,12 @@ export const isV6 = (address: string): boolean => address.includes(':');
 export const isV4 = (address: string): boolean => !isV6(address);
 
 export function interfaceGrains(probe: Probe): Fields {
-  const interfaces = askIproute(probe) ?? askNode(probe);
+  const interfaces = listLinks(probe).map((link) => ({
+    ...link,
+    addresses: link.addresses
+      .toSorted((a, b) => Number(a.secondary) - Number(b.secondary))
+      .map(({ address }) => address),
+  }));
   const byName = (pick: (entry: NetworkInterface) => Value | undefined): Dict =>
     new Dict(
       interfaces.flatMap((entry) => {
@@ -35,41 +40,6 @@ export function interfaceGrains(probe: Probe): Fields {
     ip4_gw,
     ip6_gw,
   };
-}
-
-interface IprouteLink {
-  readonly ifname: string;
-  readonly address?: string;
-  readonly addr_info?: readonly { readonly local?: string; readonly secondary?: boolean }[];
-}
-
-/** Preferred, because Node hides the addresses of a link without a carrier, such as an idle bridge. */
-function askIproute(probe: Probe): NetworkInterface[] | undefined {
-  const links = attempt(() => JSON.parse(probe.run('ip', '-json', 'address') ?? '') as IprouteLink[]);
-  return links?.map(({ ifname, address, addr_info = [] }) => ({
-    name: ifname,
-    hardwareAddress: address,
-    addresses: addr_info
-      .toSorted((a, b) => Number(a.secondary ?? false) - Number(b.secondary ?? false))
-      .flatMap(({ local }) => local ?? []),
-  }));
-}
-
-function askNode(probe: Probe): NetworkInterface[] {
-  const labelled = Object.entries(attempt(networkInterfaces) ?? {});
-  const attribute = (name: string, file: string): string | undefined =>
-    probe.read(`/sys/class/net/${name}/${file}`)?.trim() || undefined;
-  return probe
-    .list('/sys/class/net')
-    .filter((name) => attribute(name, 'ifindex'))
-    .sort((a, b) => Number(attribute(a, 'ifindex')) - Number(attribute(b, 'ifindex')))
-    .map((name) => ({
-      name,
-      hardwareAddress: attribute(name, 'address'),
-      addresses: labelled
-        .filter(([label]) => label.split(':')[0] === name)
-        .flatMap(([, entries = []]) => entries.map(({ address }) => address)),
-    }));
 }
 
 /** Text that sorts as the address's number does. */

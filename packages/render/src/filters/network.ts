@@ -1,9 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { runProgram } from '@brine/host';
 import { type Callable, define, PyIterator, textOf, toList, Undefined } from '@brine/jinja';
-import { formatIp, type IpNetwork, networkContains, parseIp, parseNetwork } from '@brine/match';
+import {
+  formatIp,
+  type Host,
+  hasProperty,
+  hostBits,
+  type IpNetwork,
+  macToBytes,
+  networkContains,
+  parseIp,
+  parseNetwork,
+  readHost,
+} from '@brine/match';
 import { Dict, int, PyError, repr, sequenceItems, truthy, type Value } from '@brine/values';
-import { type Host, hasProperty, hostBits, readHost } from './addresses.ts';
 import { text } from './arguments.ts';
 
 const MAX_HOSTS = 2 ** 20;
@@ -32,7 +42,7 @@ export function networkFilters(): Callable[] {
       ['prefix'],
       (prefix) => text(prefix) + randomBytes(3).toString('hex').toUpperCase().replace(/../g, ':$&'),
     ),
-    define('mac_str_to_bytes', ['mac_str'], macToBytes),
+    define('mac_str_to_bytes', ['mac_str'], (mac) => macToBytes(text(mac))),
     define('dns_check', ['addr', 'port', ['safe', false], ['ipv6', null]], (name, _port, _safe, ipv6) =>
       resolve(text(name), ipv6),
     ),
@@ -94,13 +104,6 @@ function filterByNetworks(values: Value, networks: Value): Value {
 
 function invalid(value: Value, kind: string): never {
   throw new PyError('ValueError', `${repr(value)} does not appear to be an IPv4 or IPv6 ${kind}`);
-}
-
-function macToBytes(value: Value): Value {
-  const written = text(value);
-  const digits = written.length === 17 ? written.replaceAll(written.charAt(2), '') : written;
-  if (!/^[\da-f]{12}$/i.test(digits)) throw new PyError('ValueError', 'Invalid MAC address');
-  return Buffer.from(digits, 'hex');
 }
 
 /** The resolver's first address for a name. */

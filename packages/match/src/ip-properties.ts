@@ -1,5 +1,5 @@
-import { formatIp, type IpAddress, type IpNetwork, networkContains, parseIp, parseNetwork } from '@brine/match';
-import { isInt, type Value } from '@brine/values';
+import { isInt, PyError, type Value } from '@brine/values';
+import { formatIp, type IpAddress, type IpNetwork, networkContains, parseIp, parseNetwork } from './ip.ts';
 
 /** An address, alone or with the network that it is in. */
 export interface Host {
@@ -59,4 +59,10 @@ export function hasProperty(host: Host, option: string): boolean {
   return (BLOCKS[name] as string)
     .split(/\s+/)
     .some((block) => networkContains(parseNetwork(block) as IpNetwork, address));
+}
+
+export function macToBytes(written: string): Buffer {
+  const digits = written.length === 17 ? written.replaceAll(written.charAt(2), '') : written;
+  if (!/^[\da-f]{12}$/i.test(digits)) throw new PyError('ValueError', 'Invalid MAC address');
+  return Buffer.from(digits, 'hex');
 }
