@@ -11,6 +11,7 @@ import {
   editablePath,
   keepCopy,
   readByteText,
+  runEdit,
   withFinalNewline,
   writeByteText,
 } from './text-file.ts';
@@ -109,11 +110,7 @@ export const blockreplaceFunction = defineFileFunction({
     append_newline: { ...param.flag(null), fallback: false },
     ...anchorParams,
   },
-  run(_, args) {
-    const { diff, write } = planBlock(args.path, args);
-    if (diff && !args.dry_run) write();
-    return args.show_changes ? diff : diff !== '';
-  },
+  run: (_, args) => runEdit(planBlock(args.path, args), args),
 });
 
 export const blockreplaceState = defineFileState({

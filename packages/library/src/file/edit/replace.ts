@@ -15,6 +15,7 @@ import {
   editablePath,
   keepCopy,
   readByteText,
+  runEdit,
   withFinalNewline,
 } from './text-file.ts';
 
@@ -103,9 +104,7 @@ export const replaceFunction = defineFileFunction({
       const { text, regex } = openSubject(args.path, args);
       return regex(args.pattern).search(text) !== undefined;
     }
-    const { diff, write } = planReplace(args.path, args);
-    if (diff && !args.dry_run) write();
-    return args.show_changes ? diff : diff !== '';
+    return runEdit(planReplace(args.path, args), args);
   },
 });
 

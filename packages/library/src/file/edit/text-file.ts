@@ -13,6 +13,12 @@ export interface Edit {
   write(): void;
 }
 
+/** Makes an edit on behalf of a function. Gives the diff, or only whether there is one. */
+export function runEdit({ diff, write }: Edit, options: { dry_run: boolean; show_changes: boolean }): string | boolean {
+  if (diff && !options.dry_run) write();
+  return options.show_changes ? diff : diff !== '';
+}
+
 /** A file as byte text, which keeps whatever is not valid UTF-8 intact through an edit. */
 export function readByteText(path: string): string {
   return readFileSync(path, 'latin1');
