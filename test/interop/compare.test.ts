@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../support/paths.ts';
 
 function compare(...options: string[]) {
-  const args = ['tsx', 'scripts/compare.ts', 'fixtures/formulas', ...options];
+  const args = ['tsx', 'scripts/compare.ts', 'fixtures/compare', ...options];
   return spawnSync('npx', args, { cwd: ROOT, encoding: 'utf8' });
 }
 
