@@ -19,10 +19,11 @@ export function takeSnapshot(folder: string, path = '/', entries: Record<string,
   return entries;
 }
 
-/** What the upper layer of a throwaway root holds that the host does not. */
-export function changedFiles(layer: string): Record<string, string> {
+/** What the upper layer of a throwaway root holds that it did not start with, from the host or from `prepared`. */
+export function changedFiles(layer: string, prepared: string): Record<string, string> {
+  const before = (path: string): string => describe(lstatIfExists(join(prepared, path)) ? join(prepared, path) : path);
   const entries = Object.entries(takeSnapshot(layer));
-  const changed = entries.filter(([path, text]) => !TRANSIENT.test(path) && text !== describe(path));
+  const changed = entries.filter(([path, text]) => !TRANSIENT.test(path) && text !== before(path));
   return Object.fromEntries(changed.map(([path, text]) => [`file ${path}`, text]));
 }
 

@@ -45,7 +45,7 @@ export class Roots {
     try {
       runInRoot(['--from', this.prepared, ...keep, '--share', this.exchange, 'node', this.bundle, this.exchange]);
       const observations: Observation[] = JSON.parse(fs.readFileSync(join(this.exchange, 'reply'), 'utf8'));
-      return observations.map((each) => ({ ...each, parts: { ...each.parts, ...changedFiles(layer) } }));
+      return observations.map((each) => ({ ...each, parts: { ...each.parts, ...changedFiles(layer, this.prepared) } }));
     } finally {
       fs.rmSync(layer, { recursive: true });
     }

@@ -13,7 +13,7 @@ import {
   type Tree,
   withMasterOptions,
 } from '@brine/state';
-import { Dict, dictAt, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { Dict, deepCopy, dictAt, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 
 export const EXIT_COMPILE_ERROR = 1;
 export const EXIT_STATE_FAILURE = 2;
@@ -61,7 +61,9 @@ export class Session {
       !truthy(args.pillar) &&
       textAt(opts, 'pillarenv') === textAt(context.opts, 'pillarenv');
     this.args = args;
-    this.context = context.derive(isCurrent ? { opts } : { opts, pillar: compilePillar(context, opts, args) });
+    // Templates change what `pillar.get` gives them, which must end with the call.
+    const pillar = isCurrent ? deepCopy(context.pillar) : compilePillar(context, opts, args);
+    this.context = context.derive({ opts, pillar });
   }
 
   /** A session for named SLS, which come from `base` unless an environment is chosen. */
