@@ -45,6 +45,15 @@ export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Prom
   }).finally(() => socket.destroy());
 }
 
+/** As `fireEvents`, for work that may also be done while the daemon is stopped. */
+export async function fireIfRunning(opts: Dict, events: readonly SaltEvent[]): Promise<void> {
+  try {
+    await fireEvents(opts, events);
+  } catch (error) {
+    if (!(error instanceof BusUnavailableError)) throw error;
+  }
+}
+
 /** There is no bus to connect to, or this user may not. */
 export class BusUnavailableError extends UserError {}
 

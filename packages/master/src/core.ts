@@ -6,6 +6,7 @@ import type { Keyring } from './auth/keyring.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { MinionRecords } from './minion-records.ts';
 import type { MinionCommand } from './requests/minion-commands.ts';
+import type { Dispatcher } from './runners/dispatcher.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** A master, as its features see it. */
@@ -17,6 +18,8 @@ export interface MasterCore extends Surroundings {
   readonly keyring: Keyring;
   readonly records: MinionRecords;
   readonly publisher: Publisher;
+  /** Runs runners and wheel functions. */
+  readonly runners: Dispatcher;
   /** The only names that a minion can call. */
   readonly minionCommands: Map<string, MinionCommand>;
   /** Workers that run `entries/NAME-worker.ts`, and end with the master. */

@@ -1,4 +1,5 @@
 export * from './master.ts';
+export type * from './runners/call.ts';
 export * from './runners/run.ts';
 export * from './tasks/files.ts';
 export * from './tasks/pillar.ts';

@@ -18,6 +18,7 @@ import { LocalCommands } from './requests/local-commands.ts';
 import { minionCommands } from './requests/minion-commands.ts';
 import { MinionRequests } from './requests/minion-requests.ts';
 import { createRouter } from './requests/router.ts';
+import { dispatchInDaemon } from './runners/in-daemon.ts';
 import type { Surroundings } from './surroundings.ts';
 
 export interface RunningMaster {
@@ -66,13 +67,19 @@ async function assembleCore(
     return workers;
   };
   const parts = { desk: new ServiceDesk(), cleanups, store, keyring, records, publisher, openPool };
-  return { core: { ...scope, ...parts, minionCommands: new Map() }, ledger };
+  const runners = dispatchInDaemon({ ...scope, ...parts });
+  return { core: { ...scope, ...parts, runners, minionCommands: new Map() }, ledger };
 }
 
 async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   const { opts, log, bus, desk, cleanups, store, keyring, records, publisher } = core;
   const upkeep = new KeyUpkeep(core, keyring, records, publisher);
-  bus.addListener((tag) => tag === 'salt/key' && upkeep.sweepSoon());
+  bus.addListener((tag) => {
+    if (tag !== 'salt/key') return;
+    // What the master publishes by itself does not pass the router, which catches up for everyone else.
+    upkeep.catchUp();
+    upkeep.sweepSoon();
+  });
   const receipts = new SaltReceipts(opts);
   const commands = minionCommands(core, {
     returns: new Returns(core, ledger, store),
@@ -91,6 +98,8 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   });
   const requestServer = new RequestServer(serverOptions(core, 'ret_port'), router);
   for (const part of [receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
+  // Added last, so run first: the calls that it ends are still stored and announced.
+  cleanups.add(() => core.runners.close('the master is stopping'));
   await requestServer.listen();
   await desk.listen(opts);
   await bus.listen();

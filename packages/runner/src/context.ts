@@ -1,17 +1,26 @@
-import { type AnyFunction, type DefinedFunction, defineCallable, type FunctionSpec, type Params } from '@brine/plugin';
+import type { Logger } from '@brine/host';
+import {
+  type AnyFunction,
+  type Context,
+  type DefinedFunction,
+  defineCallable,
+  type FunctionSpec,
+  type Params,
+} from '@brine/plugin';
 import type { Dict, Literal, Value } from '@brine/values';
 
 export interface FleetJob {
   readonly tgt: Value;
   readonly tgtType: string;
   readonly fun: string;
-  /** Seconds; the master's own options apply when these are null. */
-  readonly timeout: number | null;
-  readonly gatherJobTimeout: number | null;
+  readonly arg?: readonly Value[];
+  /** Seconds; the master's own options apply without these. */
+  readonly timeout?: number | null;
+  readonly gatherJobTimeout?: number | null;
 }
 
-/** Runs a job on minions, and blocks until each has returned or is given up on. */
 export interface Publisher {
+  /** Runs a job on minions, and blocks until each has returned or is given up on. */
   run(job: FleetJob): { returns: Dict; silent: string[] };
 }
 
@@ -22,16 +31,30 @@ export interface JobHistory {
   find(jid: string): { load: Dict; minions: string[]; returns: Dict; endedAt: number | undefined } | undefined;
 }
 
-/** Everything that a runner may use. Like all code in a worker, it is synchronous. */
+/** Everything that a runner or a wheel function may use. Like all code in a worker, it is synchronous. */
 export interface RunnerContext {
+  /** The master's configuration. Never change it: later calls share it. */
   readonly opts: Dict;
+  readonly log: Logger;
+  readonly jid: string;
+  /** Who asked for this call. */
+  readonly user: string;
   readonly publisher: Publisher;
   readonly history: JobHistory;
+  /** Uses a service of the running master, and blocks until it has answered. Throws if there is none. */
+  ask(service: string, argument?: Value): Value;
+  /** The `grains` and `pillar` that the master has cached, by minion. Either may be missing. */
+  minionData(): Dict;
+  /** A masterless minion with the master's configuration and roots, as orchestration uses. `changes` are options. */
+  masterMinion(changes?: Dict, grains?: Dict): Context;
+  /** Puts an event on the master's bus. Does nothing while the master is stopped. */
+  fire(tag: string, data: Dict): void;
   /** Blocks until the next event on the bus whose sockets are in `sockDir`. */
   nextEvent(sockDir: string): { tag: string; data: Dict };
-  deleteKey(id: string): void;
   /** Shows a line to the user. False once nobody is reading. */
   print(line: string): boolean;
+  /** Reports progress: as an event under this call's tag, and to the user. */
+  progress(data: Dict): void;
   warn(message: string): void;
   /** Reports a finding that is a failure under `--strict`, such as a minion that is down. */
   flagProblem(): void;
@@ -39,6 +62,7 @@ export interface RunnerContext {
 
 export type AnyRunner = AnyFunction<RunnerContext>;
 
+/** Declares a runner or a wheel function. */
 export function defineRunner<P extends Params, R extends Literal>(
   spec: FunctionSpec<P, R, RunnerContext>,
 ): DefinedFunction<P, R, RunnerContext> {

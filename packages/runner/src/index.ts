@@ -1,2 +1,2 @@
-export { runners } from './catalog.ts';
+export { runners, wheelFunctions } from './catalog.ts';
 export type * from './context.ts';

@@ -1,6 +1,8 @@
 import { type Args, param } from '@brine/plugin';
+import { isValidMinionId } from '@brine/store';
 import { compareText, str } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
+import { changeSelected } from './wheel/key.ts';
 
 const pingParams = {
   tgt: param.value('*'),
@@ -39,7 +41,7 @@ const down = defineRunner({
   params: { removekeys: param.flag(false), ...pingParams },
   run(context, { removekeys, ...target }) {
     const silent = status.call(context, target).down;
-    if (removekeys) for (const id of silent) context.deleteKey(id);
+    if (removekeys) changeSelected(context, 'delete', new Map([['accepted', silent.filter(isValidMinionId)]]));
     return silent;
   },
 });

@@ -22,11 +22,13 @@ export interface Supervisor {
 }
 
 /** The full context of a job. Without a supervisor, the job is alone on a masterless minion. */
-export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Supervisor): Context {
+export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Partial<Supervisor>): Context {
   const master = supervisor?.master;
   const { opts } = data;
   const freshPillar = (request: PillarRequest = {}): Dict =>
-    master && !usesLocalFiles(opts) ? askForPillar(master, data, request) : compileOwnPillar(data, request, log);
+    master && !usesLocalFiles(opts)
+      ? askForPillar(master, data, request)
+      : compileOwnPillar(data, request, log, supervisor?.ask);
   return createContext({
     data,
     job,
@@ -37,10 +39,10 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Su
       compilePillar: freshPillar,
       refreshPillar() {
         data.pillar = freshPillar();
-        supervisor?.adoptPillar(data.pillar);
+        supervisor?.adoptPillar?.(data.pillar);
       },
       refreshGrains() {
-        data.grains = supervisor ? supervisor.refreshGrains() : collectGrains(opts, log);
+        data.grains = supervisor?.refreshGrains?.() ?? collectGrains(opts, log);
       },
       runningJobs: () => listRunningJobs(opts).filter((other) => other.get('jid') !== job.jid),
       signalJob: (jid, signal) => signalRunningJob(opts, jid, signal),
@@ -59,8 +61,9 @@ export function compileOwnPillar(
   { opts, grains }: Pick<MinionData, 'opts' | 'grains'>,
   request: PillarRequest,
   log: Logger,
+  ask?: Supervisor['ask'],
 ): Dict {
-  const context = openJob({ opts, grains, pillar: new Dict() }, localJob({ fun: 'pillar.items' }), log);
+  const context = openJob({ opts, grains, pillar: new Dict() }, localJob({ fun: 'pillar.items' }), log, { ask });
   return compilePillar(context, request);
 }
 

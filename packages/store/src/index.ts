@@ -1,4 +1,6 @@
 export * from './identity.ts';
+export * from './key-changes.ts';
+export * from './key-listing.ts';
 export * from './key-store.ts';
 export * from './open.ts';
 export type * from './store.ts';

@@ -1,6 +1,23 @@
 import { fingerprint } from '@brine/crypto';
+import { fireIfRunning, type SaltEvent } from '@brine/events';
 import type { Logger } from '@brine/host';
-import { type KeyState, KeyStore, loadIdentity } from '@brine/store';
+import {
+  byFolder,
+  changeKeys,
+  describeKeys,
+  fingerprints,
+  KEY_BITS,
+  KEY_STATES,
+  type KeyAction,
+  type KeyChanges,
+  type KeySelection,
+  type KeyState,
+  KeyStore,
+  keyStatesNamed,
+  listKeys,
+  loadIdentity,
+  matchKeys,
+} from '@brine/store';
 import { type Dict, dict, numberAt, str, textAt, truthy } from '@brine/values';
 import {
   type CommandLine,
@@ -15,21 +32,7 @@ import {
 import { longName } from '../command/parse.ts';
 import { confirm } from '../command/prompt.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
-import { changeKeys, type KeyAction } from './changes.ts';
-import { byFolder, describeKeys, fingerprints, KEY_STATES, listKeys, matchKeys } from './listing.ts';
 import { ACTION_FLAGS } from './spec.ts';
-
-const LISTINGS: readonly [prefix: string, states: readonly KeyState[]][] = [
-  ['acc', ['accepted']],
-  ['pre', ['pending']],
-  ['un', ['pending']],
-  ['rej', ['rejected']],
-  ['den', ['denied']],
-  ['all', KEY_STATES],
-];
-
-/** OpenSSL refuses to encrypt to a larger key. */
-const KEY_BITS = { least: 2048, most: 16384 };
 
 export async function saltKey(line: CommandLine): Promise<number> {
   const bits = numberAt(line.options, 'keysize') ?? KEY_BITS.least;
@@ -63,7 +66,7 @@ function chooseAction({ words, options }: CommandLine, log: Logger): { action: s
 function look(store: KeyStore, action: string, argument: string, opts: Dict): Dict {
   if (action === 'print') return describeKeys(store, argument, (pem) => pem);
   if (action === 'finger') return fingerprints(store, argument, textAt(opts, 'hash_type'));
-  const states = LISTINGS.find(([prefix]) => argument.startsWith(prefix))?.[1];
+  const states = keyStatesNamed(argument);
   if (!states) throw new UsageError(`'${argument}' is not a valid argument to '--list'`);
   return byFolder(listKeys(store, states));
 }
@@ -93,10 +96,24 @@ async function change(store: KeyStore, action: KeyAction, globs: string, opts: D
     display(byFolder(selection), 'key', opts);
   }
   if (asks && !(await confirm(action !== 'delete', opts))) return lenientExit(opts);
-  const { changed, invalid } = await changeKeys(store, action, selection, opts);
+  const { changed, invalid } = await changeAndAnnounce(store, action, selection, opts);
   for (const id of invalid) printError(`Unable to accept invalid key for ${id}.`);
   if (!quiet) for (const id of changed) notice(`Key for minion ${id} ${done}.`, opts);
   return invalid.length > 0 ? lenientExit(opts) : 0;
+}
+
+async function changeAndAnnounce(
+  store: KeyStore,
+  action: KeyAction,
+  selection: KeySelection,
+  opts: Dict,
+): Promise<KeyChanges> {
+  const events: SaltEvent[] = [];
+  try {
+    return changeKeys(store, action, selection, opts, (tag, data) => events.push({ tag, data }));
+  } finally {
+    if (events.length > 0) await fireIfRunning(opts, events);
+  }
 }
 
 function statesOpenTo(action: KeyAction, opts: Dict): readonly KeyState[] {

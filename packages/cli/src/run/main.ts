@@ -2,7 +2,7 @@ import { generateJid, isJid, UserError } from '@brine/host';
 import { runRunner } from '@brine/master';
 import { runners } from '@brine/runner';
 import { currentUser } from '@brine/transport';
-import { Dict, textAt, truthy, type Value } from '@brine/values';
+import { Dict, dict, textAt, truthy, type Value } from '@brine/values';
 import {
   ARGUMENT_FLAGS,
   type CommandLine,
@@ -60,7 +60,16 @@ export async function saltRun(line: CommandLine): Promise<number> {
   if (account) become(opts, account);
   if (truthy(opts.get('show_jid'))) notice(`jid: ${jid}`, opts);
 
-  const { value, status } = await runRunner(opts, log, { jid, name, user, print, ...functionArguments(words, opts) });
+  const progress = (event: Dict): unknown => display(dict({ suffix: 'progress', event }), undefined, opts);
+  const terminal = { print, progress };
+  const { value, status } = await runRunner(opts, log, {
+    client: 'runner',
+    jid,
+    name,
+    user,
+    terminal,
+    ...functionArguments(words, opts),
+  });
   if (status === 'failed') throw new UserError(value as string);
   show(value, opts);
   return status === 'ok' ? 0 : lenientExit(opts);

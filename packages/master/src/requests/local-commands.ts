@@ -3,9 +3,12 @@ import { isJid, readTextIfExists, statIfExists, writeFileAtomic } from '@brine/h
 import { TargetError } from '@brine/match';
 import { type Peer, rootKeyPath } from '@brine/transport';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
+import type { MasterCore } from '../core.ts';
 import type { Publisher } from '../jobs/publisher.ts';
 import type { SaltReceipts } from '../jobs/salt-receipts.ts';
-import type { Surroundings } from '../surroundings.ts';
+import { answerRunnerCommand } from './runner-commands.ts';
+
+const COMMANDS = ['publish', 'brine_match', 'runner', 'wheel'];
 
 /** Passed from a client's `kwargs` into the publication. */
 const PASSED_ON = [
@@ -20,12 +23,12 @@ const PASSED_ON = [
 
 /** Answers the commands on the master's host, which prove themselves with the root key. */
 export class LocalCommands {
-  private readonly scope: Surroundings;
+  private readonly scope: MasterCore;
   private readonly publisher: Publisher;
   private readonly receipts: SaltReceipts;
   private readonly rootKey: string;
 
-  constructor(scope: Surroundings, publisher: Publisher, receipts: SaltReceipts) {
+  constructor(scope: MasterCore, publisher: Publisher, receipts: SaltReceipts) {
     this.scope = scope;
     this.publisher = publisher;
     this.receipts = receipts;
@@ -35,9 +38,10 @@ export class LocalCommands {
   async answer(load: Dict, peer: Peer, isSaltClient: boolean): Promise<Value> {
     const command = load.get('cmd');
     if (command === 'ping') return dict({ cmd: 'ping' });
-    if (command !== 'publish' && command !== 'brine_match') return new Dict();
+    if (typeof command !== 'string' || !COMMANDS.includes(command)) return new Dict();
     if (!this.isAuthentic(load, peer)) return failure('AuthenticationError', 'Authentication error occurred.');
-    const publication = this.publicationOf(load);
+    if (command === 'runner' || command === 'wheel') return answerRunnerCommand(this.scope, command, load);
+    const publication = publicationOf(this.scope.opts, load);
     try {
       if (command === 'brine_match') return dict({ ...this.publisher.audience(publication) });
       return await this.publish(publication, load.get('jid') || undefined, isSaltClient);
@@ -59,23 +63,6 @@ export class LocalCommands {
     return false;
   }
 
-  private publicationOf(load: Dict): Dict {
-    const extra = dictAt(load, 'kwargs') ?? new Dict();
-    const delimiter = textAt(extra, 'delimiter');
-    const publication = dict({
-      fun: load.get('fun') ?? null,
-      arg: listAt(load, 'arg') ?? [],
-      tgt: load.get('tgt') ?? null,
-      jid: '',
-      ret: load.get('ret') ?? '',
-      master_id: textAt(this.scope.opts, 'master_id') || undefined,
-      delimiter: delimiter === ':' ? undefined : delimiter,
-      tgt_type: textAt(load, 'tgt_type') ?? 'glob',
-    });
-    for (const name of PASSED_ON) if (truthy(extra.get(name))) publication.set(name, extra.get(name) as Value);
-    return publication.set('user', textAt(load, 'user') ?? 'root');
-  }
-
   private async publish(publication: Dict, chosenJid: Value | undefined, isSaltClient: boolean): Promise<Dict> {
     if (!truthy(publication.get('fun'))) return failure('SaltClientError', 'The job names no function');
     if (chosenJid !== undefined && !isJid(chosenJid)) return failure('SaltClientError', 'A jid must be 20 digits');
@@ -84,6 +71,24 @@ export class LocalCommands {
     if (isSaltClient) this.receipts.leave(jid, publication);
     return dict({ enc: 'clear', load: { jid, minions, missing } });
   }
+}
+
+/** What goes to minions for the load of a `publish` command. */
+export function publicationOf(opts: Dict, load: Dict): Dict {
+  const extra = dictAt(load, 'kwargs') ?? new Dict();
+  const delimiter = textAt(extra, 'delimiter');
+  const publication = dict({
+    fun: load.get('fun') ?? null,
+    arg: listAt(load, 'arg') ?? [],
+    tgt: load.get('tgt') ?? null,
+    jid: '',
+    ret: load.get('ret') ?? '',
+    master_id: textAt(opts, 'master_id') || undefined,
+    delimiter: delimiter === ':' ? undefined : delimiter,
+    tgt_type: textAt(load, 'tgt_type') ?? 'glob',
+  });
+  for (const name of PASSED_ON) if (truthy(extra.get(name))) publication.set(name, extra.get(name) as Value);
+  return publication.set('user', textAt(load, 'user') ?? 'root');
 }
 
 function failure(name: string, message: string): Dict {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { BusUnavailableError, type EventSubscription, type SaltEvent, subscribeToEvents } from '@brine/events';
+import { BusUnavailableError, type EventSubscription, type SaltEvent } from '@brine/events';
 import type { Logger } from '@brine/host';
 import type { Dict } from '@brine/values';
 
@@ -7,41 +7,47 @@ import type { Dict } from '@brine/values';
 const MAX_WAITING = 100_000;
 const RECONNECT_MS = 250;
 
+type Subscribe = (onEvent: (tag: string, data: Dict) => void) => Promise<EventSubscription>;
+
 /** Hands a runner the bus's events one at a time, and rides out restarts of the master. */
 export class EventFeed {
-  private readonly opts: Dict;
+  private readonly subscribe: Subscribe;
   private readonly log: Logger;
   private readonly waiting: SaltEvent[] = [];
   private subscription: EventSubscription | undefined;
   private wake: (() => void) | undefined;
   private everConnected = false;
+  private closed = false;
 
-  constructor(opts: Dict, log: Logger) {
-    this.opts = opts;
+  constructor(subscribe: Subscribe, log: Logger) {
+    this.subscribe = subscribe;
     this.log = log;
   }
 
-  async next(): Promise<SaltEvent> {
+  /** Undefined once the feed is closed. */
+  async next(): Promise<SaltEvent | undefined> {
     for (;;) {
       const event = this.waiting.shift();
-      if (event) return event;
+      if (event || this.closed) return event;
       if (!this.subscription) await this.connect();
       else await new Promise<void>((resolve) => (this.wake = resolve));
     }
   }
 
   close(): void {
+    this.closed = true;
     this.subscription?.close();
   }
 
   private async connect(): Promise<void> {
     try {
-      this.subscription = await subscribeToEvents(this.opts, (tag, data) => this.add({ tag, data }));
+      this.subscription = await this.subscribe((tag, data) => this.add({ tag, data }));
     } catch (error) {
       if (!this.everConnected || !(error instanceof BusUnavailableError)) throw error;
       return delay(RECONNECT_MS);
     }
     this.everConnected = true;
+    if (this.closed) this.subscription.close();
     void this.subscription.closed.then(() => {
       this.subscription = undefined;
       this.wake?.();

@@ -1,60 +1,55 @@
-import { LocalClient } from '@brine/client';
-import { fireEvents } from '@brine/events';
-import type { Logger } from '@brine/host';
+import { subscribeToEvents } from '@brine/events';
 import type { Task } from '@brine/runtime';
-import { KeyStore, requestKeyRotation, type Store } from '@brine/store';
-import { compareText, Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
+import type { Store } from '@brine/store';
+import { compareText, Dict, dict, type Value } from '@brine/values';
+import type { RunnerCall, RunnerHost } from './call.ts';
 import { EventFeed } from './event-feed.ts';
+import type { FleetServices } from './fleet-services.ts';
 
-export interface RunnerServices {
-  readonly services: Task['services'];
-  close(): void;
+interface RunningCall {
+  readonly call: RunnerCall;
+  readonly tag: string;
+  /** Hears that the call is about to wait for something. */
+  slow(): void;
 }
 
 /** The asynchronous half of a `RunnerContext`. */
 export function runnerServices(
-  opts: Dict,
-  log: Logger,
-  store: Store,
-  print: (line: string) => boolean,
-): RunnerServices {
-  let client: LocalClient | undefined;
+  host: RunnerHost,
+  fleet: FleetServices,
+  { call, tag, slow }: RunningCall,
+): { services: Task['services']; close(): void } {
+  const { opts, log, store } = host;
   let feed: EventFeed | undefined;
-  return {
-    services: {
-      publish(job) {
-        client ??= new LocalClient(opts);
-        return publish(client, job as Dict);
-      },
-      listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
-      findJob: (jid) => findJob(store, jid as string),
-      async nextEvent(sockDir) {
-        feed ??= new EventFeed(opts.copy().set('sock_dir', sockDir), log);
-        const { tag, data } = await feed.next();
-        return [tag, data];
-      },
-      deleteKey: (id) => deleteKey(opts, id as string),
-      print: (line) => print(line as string),
+  const fire = async (eventTag: string, data: Value): Promise<null> => {
+    await host.fire(eventTag, data as Dict);
+    return null;
+  };
+  const services: Task['services'] = {
+    ask(question) {
+      const [name, argument] = question as [string, Value];
+      const service = fleet.byName.get(name);
+      if (!service) return host.ask(name, argument);
+      if (name !== 'master.fire') slow();
+      return service(argument);
     },
-    close() {
-      client?.close();
-      feed?.close();
+    listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
+    findJob: (jid) => findJob(store, jid as string),
+    minionData: async () =>
+      new Dict((await store.minions()).map(({ id, grains, pillar }) => [id, dict({ grains, pillar })])),
+    async nextEvent(sockDir) {
+      slow();
+      feed ??= new EventFeed((onEvent) => subscribeToEvents(opts.copy().set('sock_dir', sockDir), onEvent), log);
+      const event = await feed.next();
+      return event ? [event.tag, event.data] : null;
+    },
+    print: (line) => call.terminal?.print(line as string) ?? false,
+    progress(data) {
+      call.terminal?.progress(data as Dict);
+      return fire(`${tag}/progress`, data);
     },
   };
-}
-
-async function publish(client: LocalClient, job: Dict): Promise<Value> {
-  const outcomes = await client.run(
-    { tgt: job.get('tgt') ?? null, tgtType: textAt(job, 'tgtType'), fun: textAt(job, 'fun') ?? '' },
-    {
-      timeout: numberAt(job, 'timeout') || undefined,
-      gatherJobTimeout: numberAt(job, 'gatherJobTimeout') || undefined,
-    },
-  );
-  const returns = new Dict(
-    outcomes.flatMap((outcome) => (outcome.kind === 'returned' ? [[outcome.id, outcome.value]] : [])),
-  );
-  return [returns, outcomes.filter(({ id }) => !returns.has(id)).map(({ id }) => id)];
+  return { services, close: () => feed?.close() };
 }
 
 async function findJob(store: Store, jid: string): Promise<Value> {
@@ -66,11 +61,4 @@ async function findJob(store: Store, jid: string): Promise<Value> {
     returns: new Dict(returns.map(({ minion, result }) => [minion, result])),
     endedAt: returns.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), 0) || undefined,
   });
-}
-
-async function deleteKey(opts: Dict, id: string): Promise<null> {
-  new KeyStore(textAt(opts, 'pki_dir') ?? '').remove('accepted', id);
-  if (truthy(opts.get('rotate_aes_key'))) requestKeyRotation(opts);
-  await fireEvents(opts, [{ tag: 'salt/key', data: dict({ result: true, act: 'delete', id }) }]);
-  return null;
 }

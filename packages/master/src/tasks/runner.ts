@@ -1,60 +1,121 @@
-import { Registry } from '@brine/plugin';
-import { type RunnerContext, runners } from '@brine/runner';
-import { asPyError, type Daemon, refuseUnknownKeywords, type Tasks } from '@brine/runtime';
-import { type Dict, dict, dictAt, didYouMean, numberAt, textsAt, type Value } from '@brine/values';
+import { collectGrains } from '@brine/grains';
+import { type Context, Registry } from '@brine/plugin';
+import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions } from '@brine/runner';
+import { asPyError, type Daemon, localJob, openJob, refuseUnknownKeywords, type Tasks } from '@brine/runtime';
+import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
+import type { RunnerCall, RunnerResult } from '../runners/call.ts';
+
+type Request = [
+  RunnerCall['client'],
+  name: string,
+  args: Value[],
+  kwargs: Dict,
+  jid: string,
+  user: string,
+  saltenv: Value,
+];
+type Reply = [value: Value, status: RunnerResult['status'], success: boolean];
+
+let registries: Record<RunnerCall['client'], Registry<AnyRunner>> | undefined;
 
 /** What a runner's worker does. Its services are in `runners/services.ts`. */
 export const runnerTasks: Tasks = {
-  runner(argument, daemon) {
-    const [name, args, kwargs] = argument as [string, Value[], Dict];
-    const registry = new Registry(runners);
-    const runner = registry.get(name);
-    if (!runner)
-      return dict({ return: `'${name}' is not available.${didYouMean(name, registry.names())}`, misused: true });
-    let flagged = false;
+  runner(argument, daemon): Reply {
+    const [client, name, args, kwargs, jid, user, saltenv] = argument as Request;
+    registries ??= { runner: new Registry(runners), wheel: new Registry(wheelFunctions) };
+    const runner = registries[client].get(name);
+    if (!runner) return misused(`'${name}' is not available.${didYouMean(name, registries[client].names())}`);
+    if (saltenv !== null && lacksSaltenv(runner, args, kwargs)) kwargs.set('saltenv', saltenv);
+    let status: RunnerResult['status'] = 'ok';
     try {
       refuseUnknownKeywords(runner, kwargs);
-      const value = runner.invoke(
-        contextOf(daemon, () => (flagged = true)),
-        args,
-        kwargs,
-      );
-      return dict({ return: value, flagged });
+      const context = contextOf(daemon, jid, user, () => (status = 'flagged'));
+      const value = runner.invoke(context, args, kwargs);
+      return [value, status, !(value instanceof Dict && numberAt(value, 'retcode'))];
     } catch (thrown) {
       const { kind, message } = asPyError(thrown);
-      if (kind === 'TypeError')
-        return dict({ return: `\nPassed invalid arguments: ${message}\n\nUsage:\n${runner.doc}`, misused: true });
-      if (kind === 'SaltInvocationError') return dict({ return: message, misused: true });
+      if (kind === 'TypeError') return misused(`\nPassed invalid arguments: ${message}\n\nUsage:\n${runner.doc}`);
+      if (kind === 'SaltInvocationError') return misused(message);
       throw thrown;
     }
   },
 };
 
-function contextOf(daemon: Daemon, flagProblem: () => void): RunnerContext {
-  return {
+function misused(reason: string): Reply {
+  return [reason, 'misused', false];
+}
+
+function lacksSaltenv({ params }: AnyRunner, args: Value[], kwargs: Dict): boolean {
+  return Object.keys(params).indexOf('saltenv') >= args.length && !kwargs.has('saltenv');
+}
+
+function contextOf(daemon: Daemon, jid: string, user: string, flagProblem: () => void): RunnerContext {
+  const ask: RunnerContext['ask'] = (service, argument = null) => daemon.call('ask', [service, argument]);
+  const context: RunnerContext = {
     opts: daemon.setup as Dict,
-    publisher: {
-      run(job) {
-        const [returns, silent] = daemon.call('publish', dict({ ...job })) as [Dict, string[]];
-        return { returns, silent };
-      },
-    },
-    history: {
-      list: () => daemon.call('listJobs') as Dict,
-      find(jid) {
-        const job = daemon.call('findJob', jid) as Dict | null;
-        if (!job) return undefined;
-        const [load, returns] = [dictAt(job, 'load') as Dict, dictAt(job, 'returns') as Dict];
-        return { load, returns, minions: textsAt(job, 'minions'), endedAt: numberAt(job, 'endedAt') };
-      },
-    },
+    log: daemon.log,
+    jid,
+    user,
+    ask,
+    publisher: { run: (job) => publish(context, job) },
+    history: historyOf(daemon),
+    minionData: () => daemon.call('minionData') as Dict,
+    masterMinion: (changes, grains) => openMasterMinion(context, changes, grains),
+    fire: (tag, data) => void ask('master.fire', [tag, data]),
     nextEvent(sockDir) {
       const [tag, data] = daemon.call('nextEvent', sockDir) as [string, Dict];
       return { tag, data };
     },
-    deleteKey: (id) => void daemon.call('deleteKey', id),
     print: (line) => daemon.call('print', line) === true,
+    progress: (data) => void daemon.call('progress', data),
     warn: (message) => daemon.log.warning(message),
     flagProblem,
   };
+  return context;
+}
+
+function publish({ ask, user }: RunnerContext, job: FleetJob): { returns: Dict; silent: string[] } {
+  const { tgt, tgtType, fun, arg, timeout, gatherJobTimeout } = job;
+  const request = dict({ tgt, tgt_type: tgtType, fun, arg, timeout, gather_job_timeout: gatherJobTimeout, user });
+  const results = [...(ask('master.publish', request) as Dict)] as [string, Dict][];
+  return {
+    returns: new Dict(results.flatMap(([id, result]) => (result.has('ret') ? [[id, result.get('ret') ?? null]] : []))),
+    silent: results.filter(([, result]) => !result.has('ret')).map(([id]) => str(id)),
+  };
+}
+
+function historyOf(daemon: Daemon): RunnerContext['history'] {
+  return {
+    list: () => daemon.call('listJobs') as Dict,
+    find(jid) {
+      const job = daemon.call('findJob', jid) as Dict | null;
+      if (!job) return undefined;
+      const [load, returns] = [dictAt(job, 'load') as Dict, dictAt(job, 'returns') as Dict];
+      return { load, returns, minions: textsAt(job, 'minions'), endedAt: numberAt(job, 'endedAt') };
+    },
+  };
+}
+
+function openMasterMinion(
+  { opts: masterOpts, log, jid, user, ask }: RunnerContext,
+  changes?: Dict,
+  given?: Dict,
+): Context {
+  // A template can change `opts`, and must not reach the next call.
+  const opts = deepCopy(masterOpts)
+    .set('file_client', 'local')
+    .update(changes ?? []);
+  let grains = given;
+  const data = {
+    opts,
+    get grains() {
+      grains ??= collectGrains(opts, log);
+      return grains;
+    },
+    set grains(fresh) {
+      grains = fresh;
+    },
+    pillar: new Dict(),
+  };
+  return openJob(data, localJob({ user }, jid), log, { ask });
 }

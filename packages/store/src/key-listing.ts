@@ -2,14 +2,28 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprint } from '@brine/crypto';
 import { listDirIfExists } from '@brine/host';
-import { KEY_FOLDERS, type KeyState, type KeyStore } from '@brine/store';
 import { compareText, compileGlob, Dict } from '@brine/values';
+import { KEY_FOLDERS, type KeyState, type KeyStore } from './key-store.ts';
 
 /** In the order of Salt's listings. */
 export const KEY_STATES: readonly KeyState[] = ['pending', 'rejected', 'accepted', 'denied'];
 
 /** Ids by the state of their key. */
 export type KeySelection = Map<KeyState, string[]>;
+
+const LISTINGS: readonly [prefix: string, states: readonly KeyState[]][] = [
+  ['acc', ['accepted']],
+  ['pre', ['pending']],
+  ['un', ['pending']],
+  ['rej', ['rejected']],
+  ['den', ['denied']],
+  ['all', KEY_STATES],
+];
+
+/** The states that a word such as `acc` or `unaccepted` stands for. */
+export function keyStatesNamed(word: string): readonly KeyState[] | undefined {
+  return LISTINGS.find(([prefix]) => word.startsWith(prefix))?.[1];
+}
 
 function byName(a: string, b: string): number {
   return compareText(a.toLowerCase(), b.toLowerCase());
@@ -44,13 +58,18 @@ export function describeKeys(store: KeyStore, globs: string, describe: (pem: str
   return new Dict(sections);
 }
 
+/** The names of the master's own key files. */
+export function localKeyFiles(store: KeyStore): string[] {
+  return listDirIfExists(store.pkiDir)
+    .filter((name) => /\.(pem|pub)$/.test(name))
+    .sort(byName);
+}
+
 /** Fingerprints of minions' keys, and of the master's own files. */
 export function fingerprints(store: KeyStore, globs: string, hashType: string | undefined): Dict {
   const finger = (pem: string): string => fingerprint(pem, hashType);
   const result = describeKeys(store, globs, finger);
-  const own = listDirIfExists(store.pkiDir)
-    .filter((name) => /\.(pem|pub)$/.test(name))
-    .filter(matcher(globs));
-  const local = own.sort(byName).map((name) => [name, finger(readFileSync(join(store.pkiDir, name), 'utf8'))] as const);
+  const own = localKeyFiles(store).filter(matcher(globs));
+  const local = own.map((name) => [name, finger(readFileSync(join(store.pkiDir, name), 'utf8'))] as const);
   return local.length > 0 ? result.set('local', new Dict(local)) : result;
 }

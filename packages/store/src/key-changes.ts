@@ -1,10 +1,12 @@
 import { parsePublicKey } from '@brine/crypto';
-import { BusUnavailableError, fireEvents, type SaltEvent } from '@brine/events';
-import { type KeyState, type KeyStore, requestKeyRotation } from '@brine/store';
 import { type Dict, dict, truthy } from '@brine/values';
-import type { KeySelection } from './listing.ts';
+import type { KeySelection } from './key-listing.ts';
+import { type KeyState, type KeyStore, requestKeyRotation } from './key-store.ts';
 
 export type KeyAction = 'accept' | 'reject' | 'delete';
+
+/** OpenSSL refuses to encrypt to a larger key. */
+export const KEY_BITS = { least: 2048, most: 16384 };
 
 export interface KeyChanges {
   readonly changed: string[];
@@ -12,15 +14,16 @@ export interface KeyChanges {
   readonly invalid: string[];
 }
 
-/** Changes the selected keys, then tells a running master. It is told even if a later key fails. */
-export async function changeKeys(
+/** Changes the selected keys, then hands `announce` the events for the bus, even if a later key fails. */
+export function changeKeys(
   store: KeyStore,
   action: KeyAction,
   selection: KeySelection,
   opts: Dict,
-): Promise<KeyChanges> {
+  announce: (tag: string, data: Dict) => void,
+): KeyChanges {
   const changes: KeyChanges = { changed: [], invalid: [] };
-  const events: SaltEvent[] = [];
+  const events: Dict[] = [];
   let revoked = false;
   try {
     for (const [state, id] of [...selection].flatMap(([from, ids]) => ids.map((each) => [from, each] as const))) {
@@ -36,11 +39,11 @@ export async function changeKeys(
       else settle(store, id, state, `${action}ed`);
       changes.changed.push(id);
       const details = action === 'delete' ? { act: action, id } : { act: `${action}ed`, id, pub };
-      events.push({ tag: 'salt/key', data: dict({ result: true, ...details }) });
+      events.push(dict({ result: true, ...details }));
     }
   } finally {
     if (revoked && truthy(opts.get('rotate_aes_key'))) requestKeyRotation(opts);
-    if (events.length > 0) await announce(opts, events);
+    for (const data of events) announce('salt/key', data);
   }
   return changes;
 }
@@ -49,13 +52,4 @@ export async function changeKeys(
 function settle(store: KeyStore, id: string, from: KeyState, to: KeyState): void {
   store.move(id, from, to);
   for (const other of ['pending', 'rejected', 'accepted'] as const) if (other !== to) store.remove(other, id);
-}
-
-async function announce(opts: Dict, events: SaltEvent[]): Promise<void> {
-  try {
-    await fireEvents(opts, events);
-  } catch (error) {
-    // Keys may be managed while the master is stopped.
-    if (!(error instanceof BusUnavailableError)) throw error;
-  }
 }

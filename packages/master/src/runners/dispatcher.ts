@@ -1,0 +1,125 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { errorMessage, generateJid } from '@brine/host';
+import { WorkerPool } from '@brine/runtime';
+import { Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
+import type { RunnerCall, RunnerHost, RunnerResult, StartedCall } from './call.ts';
+import { FleetServices } from './fleet-services.ts';
+import { runnerServices } from './services.ts';
+import { type Turn, Turnstile, type TurnstileLimits } from './turnstile.ts';
+
+const LIMITS: TurnstileLimits = { quick: 2, total: 64, waiting: 20_000, slowAfterMs: 250 };
+/** Workers beyond the turnstile's, for calls that are made from within another worker. */
+const NESTED_WORKERS = 64;
+/** While calls are waiting, results are stored this often, so that they share a disk flush. */
+const BUSY_STORE_MS = 20;
+
+type Ending = Omit<RunnerResult, 'report'>;
+
+/** Runs runners and wheel functions in warm workers, with Salt's events around each, and stores the results. */
+export class Dispatcher {
+  /** What orchestration and `saltutil` ask of the master. */
+  readonly fleet: FleetServices;
+  private readonly host: RunnerHost;
+  private readonly limits: TurnstileLimits;
+  private readonly turnstile: Turnstile;
+  private readonly pool: WorkerPool;
+  private readonly unfinished = new Set<Promise<RunnerResult>>();
+  private nextStore: Promise<void> | undefined;
+
+  constructor(host: RunnerHost, limits = LIMITS) {
+    const { opts, log, counters } = host;
+    this.host = host;
+    this.limits = limits;
+    this.fleet = new FleetServices(host, (call) => this.run(call));
+    this.turnstile = new Turnstile(limits);
+    const idleMs = (numberAt(opts, 'worker_idle_timeout') ?? 20) * 1000;
+    const size = { maxWorkers: limits.total + NESTED_WORKERS, maxQueued: 0, idleMs };
+    this.pool = new WorkerPool({ name: 'runner', program: 'runner-worker', setup: opts, log, counters, ...size });
+  }
+
+  /** Never rejects: a fault is a result whose `success` is false. */
+  run(call: RunnerCall): Promise<RunnerResult> {
+    return this.start(call).finished;
+  }
+
+  start(call: RunnerCall): StartedCall {
+    const jid = call.jid ?? generateJid();
+    const tag = `salt/${call.client === 'runner' ? 'run' : 'wheel'}/${jid}`;
+    const finished = this.conduct(call, jid, tag).finally(() => this.unfinished.delete(finished));
+    this.unfinished.add(finished);
+    return { jid, tag, finished };
+  }
+
+  /** Ends the calls that are under way or waiting. Each is stored and announced as a failure. */
+  async close(reason: string): Promise<void> {
+    await this.pool.close(reason);
+    this.fleet.close();
+    await Promise.all(this.unfinished);
+  }
+
+  private async conduct(call: RunnerCall, jid: string, tag: string): Promise<RunnerResult> {
+    const { client, name, args, kwargs, user } = call;
+    const report = dict({ fun: `${client}.${name}`, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
+    await this.announce(`${tag}/new`, report);
+    const ending = await this.inTurn(call, jid, tag).catch(
+      (error): Ending => ({ value: errorMessage(error), status: 'failed', success: false }),
+    );
+    const retcode = ending.status === 'failed' ? 1 : undefined;
+    report.update(dict({ return: ending.value, success: ending.success, retcode }));
+    const published = withoutPrivateKey(call, report);
+    await this.remember(jid, published).catch((error) =>
+      this.host.log.error(`Cannot store the result of ${name} (job ${jid}): ${errorMessage(error)}`),
+    );
+    await this.announce(`${tag}/ret`, published);
+    return { ...ending, report };
+  }
+
+  private async inTurn(call: RunnerCall, jid: string, tag: string): Promise<Ending> {
+    const turn = call.nested ? undefined : await this.takeTurn();
+    const { services, close } = runnerServices(this.host, this.fleet, { call, tag, slow: () => turn?.slow() });
+    try {
+      const { client, name, args, kwargs, user, saltenv = null } = call;
+      const argument = [client, name, [...args], kwargs, jid, user, saltenv];
+      const [value, status, success] = (await this.pool.run({ name: 'runner', argument, services })) as Value[];
+      return { value, status, success } as Ending;
+    } finally {
+      close();
+      turn?.end();
+    }
+  }
+
+  private takeTurn(): Promise<Turn> {
+    const turn = this.turnstile.enter();
+    if (turn) return turn;
+    const message = `${this.limits.waiting} runner calls are already waiting`;
+    if (this.host.counters.add('runner_calls_refused')) this.host.log.error(`Refused a runner call: ${message}`);
+    throw new Error(message);
+  }
+
+  private async announce(tag: string, data: Dict): Promise<void> {
+    try {
+      await this.host.fire(tag, data);
+    } catch (error) {
+      this.host.log.error(`Cannot send the event ${tag}: ${errorMessage(error)}`);
+    }
+  }
+
+  private async remember(jid: string, report: Dict): Promise<void> {
+    const { opts, store } = this.host;
+    if (!truthy(opts.get('runner_returns')) || !truthy(opts.get('job_cache'))) return;
+    if (this.turnstile.waiting > 0) this.nextStore ??= delay(BUSY_STORE_MS).finally(() => (this.nextStore = undefined));
+    await this.nextStore;
+    const id = textAt(opts, 'id') ?? '';
+    await Promise.all([
+      store.addJob({ jid, load: dict({ fun: report.get('fun'), tgt: id, user: report.get('user') }), minions: [] }),
+      store.addReturn({ jid, minion: id, result: dict({ return: report }), receivedAt: Date.now() }),
+    ]);
+  }
+}
+
+/** A new private key goes to the caller alone: events and stored jobs reach databases and dashboards. */
+function withoutPrivateKey({ client }: RunnerCall, report: Dict): Dict {
+  const value = report.get('return');
+  if (client !== 'wheel' || !(value instanceof Dict) || !value.has('priv')) return report;
+  return report.copy().set('return', value.copy().set('priv', '**********'));
+}

@@ -1,0 +1,68 @@
+export interface TurnstileLimits {
+  /** Calls under way that have not yet proved slow. */
+  readonly quick: number;
+  /** Calls under way in all. */
+  readonly total: number;
+  readonly waiting: number;
+  readonly slowAfterMs: number;
+}
+
+export interface Turn {
+  /** Says that the call will take a while, which lets the next one start beside it. */
+  slow(): void;
+  end(): void;
+}
+
+/**
+ * Admits calls in order. A burst of quick calls shares a few warm workers, since starting one costs as much as hundreds
+ * of calls; a slow call stops counting against them, and so holds up nobody.
+ */
+export class Turnstile {
+  private readonly limits: TurnstileLimits;
+  private readonly line: ((turn: Turn) => void)[] = [];
+  private quick = 0;
+  private total = 0;
+
+  constructor(limits: TurnstileLimits) {
+    this.limits = limits;
+  }
+
+  get waiting(): number {
+    return this.line.length;
+  }
+
+  /** Undefined when the line is full. */
+  enter(): Promise<Turn> | undefined {
+    if (this.line.length >= this.limits.waiting) return undefined;
+    return new Promise((resolve) => {
+      this.line.push(resolve);
+      this.admit();
+    });
+  }
+
+  private admit(): void {
+    while (this.line.length > 0 && this.quick < this.limits.quick && this.total < this.limits.total) {
+      this.line.shift()?.(this.begin());
+    }
+  }
+
+  private begin(): Turn {
+    this.quick++;
+    this.total++;
+    let isQuick = true;
+    const slow = (): void => {
+      if (isQuick) this.quick--;
+      isQuick = false;
+      clearTimeout(timer);
+      this.admit();
+    };
+    const timer = setTimeout(slow, this.limits.slowAfterMs);
+    return {
+      slow,
+      end: () => {
+        this.total--;
+        slow();
+      },
+    };
+  }
+}
