@@ -1,6 +1,7 @@
 import { deepStrictEqual, strictEqual } from 'node:assert';
 import { join } from 'node:path';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
+import { startPair } from './fleet.ts';
 import { alternate, type Row } from './measure.ts';
 
 const STATES_PER_FILE = 100;
@@ -35,28 +36,54 @@ ${file}-{{ n }}:
   }
 }
 
-/** Whole `salt-call` commands, from start-up to the low state as JSON. */
+/**
+ * `state.show_states` compiles and orders the whole highstate, and prints only the names of its files. Nothing that is
+ * rendered or compiled is kept from one run to the next, apart from Brine's parsed templates.
+ */
 export async function* compileRows(): AsyncGenerator<Row> {
-  const fleet = await Fleet.create();
-  const outputs = new Map<string, string>();
-  const compile = (flavour: Flavour, name: string) => async (): Promise<void> => {
-    const args = ['--local', '--file-root', join(fleet.root, 'states'), '--out=json', '--out-indent=-1'];
-    const ran = await fleet.saltCall(`on-${flavour}`, [...args, 'state.show_low_sls', name], flavour);
-    strictEqual(ran.status, 0, ran.stderr);
-    outputs.set(flavour, ran.stdout);
+  const [brine, salt] = [await Fleet.create(), await Fleet.create()];
+  const assign = (tree: string): void => {
+    for (const fleet of [brine, salt]) fleet.write('states/top.sls', `base:\n  '*': [${tree}]\n`);
   };
-  const lowState = (flavour: Flavour): unknown[] => JSON.parse(outputs.get(flavour) ?? '').local;
+  const lowState = async (fleet: Fleet): Promise<unknown> => (await fleet.salt([...PATIENT, 'state.show_lowstate'])).m1;
   try {
-    for (const flavour of ['brine', '3008']) fleet.configureMinion(`on-${flavour}`);
-    writeTree(fleet, 'small', 5000);
-    writeTree(fleet, 'large', 50_000);
-    const small = await alternate('Compile 5,000 states', 3, compile('brine', 'small'), compile('3008', 'small'));
-    deepStrictEqual(lowState('brine'), lowState('3008'));
-    yield small;
-    const large = await alternate('Compile 50,000 states', 3, compile('brine', 'large'));
-    strictEqual(lowState('brine').length, 50_000);
-    yield large;
+    for (const fleet of [brine, salt]) {
+      writeTree(fleet, 'small', 5000);
+      writeTree(fleet, 'large', 50_000);
+    }
+    assign('small');
+    await Promise.all([startPair(brine, 'brine'), startPair(salt, '3008')]);
+    deepStrictEqual(await lowState(brine), await lowState(salt));
+    yield await alternate(
+      'Compile 5,000 states: `salt`',
+      5,
+      published(brine, 'brine', 5000),
+      published(salt, '3008', 5000),
+    );
+    yield await alternate('Compile 5,000 states: `salt-call --local`', 3, local(brine, 'brine'), local(salt, '3008'));
+    assign('large');
+    yield await alternate(
+      'Compile 50,000 states: `salt`',
+      2,
+      published(brine, 'brine', 50_000),
+      published(salt, '3008', 50_000),
+    );
   } finally {
-    await fleet.close();
+    await Promise.all([brine.close(), salt.close()]);
   }
+}
+
+const PATIENT = ['-t', '600', 'm1'];
+
+function published(fleet: Fleet, flavour: Flavour, states: number): () => Promise<void> {
+  return async () => {
+    const { stdout } = await fleet.run('salt', [...PATIENT, 'state.show_states', '--out=json'], flavour);
+    strictEqual(JSON.parse(stdout).m1.length, states / STATES_PER_FILE);
+  };
+}
+
+function local(fleet: Fleet, flavour: Flavour): () => Promise<void> {
+  const args = ['--local', '--file-root', join(fleet.root, 'states'), 'state.show_states', '--out=json'];
+  return async () =>
+    strictEqual(JSON.parse((await fleet.saltCall('m1', args, flavour)).stdout).local.length, 5000 / STATES_PER_FILE);
 }

@@ -6,7 +6,8 @@ import { alternate, megabytes, type Row } from './measure.ts';
 /** Longer than Brine keeps an idle worker. */
 const IDLE_MS = 25_000;
 
-async function start(fleet: Fleet, flavour: Flavour): Promise<void> {
+/** A master and the minion `m1`. */
+export async function startPair(fleet: Fleet, flavour: Flavour): Promise<void> {
   await fleet.startMaster(flavour);
   await fleet.join('m1', flavour);
   await fleet.answering(['m1']);
@@ -26,7 +27,7 @@ export async function* fleetRows(): AsyncGenerator<Row> {
     salt: [megabytes(pid(salt) as number)],
   });
   try {
-    await Promise.all([start(brine, 'brine'), start(salt, '3008')]);
+    await Promise.all([startPair(brine, 'brine'), startPair(salt, '3008')]);
     yield await alternate('`salt m1 test.ping`', 15, ping(brine, 'brine'), ping(salt, '3008'));
     await delay(IDLE_MS);
     yield memory('Idle minion', (fleet) => fleet.minions.get('m1')?.child.pid);
