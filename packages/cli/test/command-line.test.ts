@@ -36,7 +36,7 @@ describe('options', () => {
     ['-t', "option '-t <SECONDS>' argument missing"],
     ['-t soon', "option -t: expected an integer, not 'soon'"],
     ['-l loud', 'option -l: expected one of all, '],
-    ['--return mysql', 'Brine does not support --return'],
+    ['--module-executors sudo', 'Brine does not support --module-executors'],
     ['--eauth=pam', 'Brine does not support --auth'],
   ])('%s is a usage error', (line, message) => {
     expect(() => parse(line)).toThrow(

@@ -16,6 +16,10 @@ export interface Job extends JobTarget {
   /** Default: the master assigns one. */
   readonly jid?: string;
   readonly metadata?: Value;
+  /** The returners that each minion gives its result to, with commas between. */
+  readonly ret?: string | undefined;
+  readonly retConfig?: string | undefined;
+  readonly retKwargs?: Value | undefined;
 }
 
 /** How long to wait, in seconds. Each defaults to the master option of the same name. */

@@ -9,8 +9,9 @@ import type { MasterLink } from './link.ts';
 export class BadTargetError extends UserError {}
 
 export function publishLoad(job: Job, opts: Dict): Dict {
-  const { fun, arg = [], jid = '', delimiter, metadata } = job;
-  return dict({ cmd: 'publish', ...wireTarget(job, opts), fun, arg, ret: '', jid, kwargs: { delimiter, metadata } });
+  const { fun, arg = [], jid = '', delimiter, metadata, ret = '' } = job;
+  const kwargs = { delimiter, metadata, ret_config: job.retConfig, ret_kwargs: job.retKwargs };
+  return dict({ cmd: 'publish', ...wireTarget(job, opts), fun, arg, ret, jid, kwargs });
 }
 
 /** Minions know nothing of nodegroups, so those are spelled out here. */

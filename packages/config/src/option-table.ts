@@ -3,10 +3,10 @@
 /** Options that Brine acts on, by the kind of value that they take. */
 export const IMPLEMENTED = {
   flag: `
-    allow_minion_key_revoke auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains enable_gpu_grains
-    enable_legacy_startup_events enable_lspci event_length_prefix failhard file_recv fileserver_followsymlinks
-    fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks job_cache
-    job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
+    allow_minion_key_revoke archive_jobs auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains
+    enable_gpu_grains enable_legacy_startup_events enable_lspci event_length_prefix failhard file_recv
+    fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks
+    job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
     minion_data_cache_events minion_id_caching minion_id_lowercase multifunc_ordered open_mode permissive_pki_access
     pillar_includes_override_sls pillar_mask_output pillar_merge_lists pillar_opts pillar_raise_on_missing
     pillar_safe_render_error pillarenv_from_saltenv ping_on_rotate preserve_minion_cache recon_randomize
@@ -14,27 +14,30 @@ export const IMPLEMENTED = {
     state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering`,
   integer: `
-    auth_tries batch_safe_limit file_buffer_size http_max_body keysize log_rotate_backup_count log_rotate_max_bytes
-    master_tries max_minions max_pending_keys minimum_auth_version nested_indent process_count_max proxy_port
-    request_channel_tries salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog`,
+    auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
+    log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
+    process_count_max proxy_port request_channel_tries returner_log_max_bytes salt_cp_chunk_size state_max_parallel
+    tcp_keepalive_idle worker_threads zmq_backlog`,
   number: `
-    acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait file_recv_max_size
-    gather_job_timeout grains_refresh_every http_connect_timeout http_request_timeout keep_jobs keep_jobs_seconds
-    loop_interval publish_session publish_timeout random_startup_delay recon_default recon_max request_channel_timeout
-    request_server_ttl timeout worker_idle_timeout`,
+    acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
+    event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
+    http_request_timeout keep_jobs keep_jobs_seconds loop_interval publish_session publish_timeout
+    random_startup_delay recon_default recon_max request_channel_timeout request_server_ttl returner_log_max_age
+    timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
-    default_top encryption_algorithm environment extension_modules hash_type id interface key_logfile key_pass
-    log_datefmt log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger master_id
-    master_type output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir proxy_host proxy_password
-    proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm sock_dir source_address
-    state_output state_top state_top_saltenv top_file_merging_strategy user`,
+    default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
+    key_pass log_datefmt log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger
+    master_id master_job_cache master_type output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir
+    proxy_host proxy_password proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm
+    sock_dir source_address state_output state_top state_top_saltenv top_file_merging_strategy user`,
   texts: `
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
-    default_include disable_modules disable_states disabled_requisites env_order file_ignore_glob file_ignore_regex
-    fileserver_backend fileserver_symlink_targets grains_blacklist include no_proxy renderer_blacklist
-    renderer_whitelist start_event_grains whitelist_modules whitelist_state_modules`,
+    default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
+    event_return_whitelist file_ignore_glob file_ignore_regex fileserver_backend fileserver_symlink_targets
+    grains_blacklist include no_proxy renderer_blacklist renderer_whitelist return start_event_grains
+    whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups',
@@ -59,22 +62,22 @@ export const CHOICES: Readonly<Record<string, string>> = {
 /** Options that would change results, and that Brine lacks. Setting one is an error. */
 export const REFUSED = {
   both: `
-    cache decrypt_pillar discovery engines ext_job_cache ext_pillar fips_mode ipc_mode keys.cache_driver master_tops
+    cache decrypt_pillar discovery engines ext_pillar fips_mode ipc_mode keys.cache_driver master_tops
     module_dirs outputter_dirs reactor schedule ssl transport transport_opts utils_dirs`,
   master: `
-    cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions event_return external_auth
-    master_job_cache master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
+    cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
+    master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
     always_verify_signature beacons grains_dirs id_function master_uri_format mine_functions minion_sign_messages
-    module_executors pass_to_ext_pillars providers render_dirs return returner_dirs snapper_states
+    module_executors pass_to_ext_pillars providers render_dirs returner_dirs snapper_states
     source_interface_name source_publish_port source_ret_port startup_states states_dirs sudo_user
     verify_master_pubkey_sign`,
 } as const;
 
 /** Tuning, and settings of features that are off unless a refused option turns them on. Setting one warns. */
 export const IGNORED = `
-  add_proxymodule_to_opts archive_jobs auth_* autoload_dynamic_modules beacons_before_connect bootstrap_delay cache_*
+  add_proxymodule_to_opts auth_* autoload_dynamic_modules beacons_before_connect bootstrap_delay cache_*
   clean_dynamic_modules client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
   enable_zip_modules enforce_mine_cache event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
@@ -84,6 +87,6 @@ export const IGNORED = `
   password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_* pub_* publish_* publisher_*
   queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port
   req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key rest_timeout
-  restart_on_error retry_dns* return return_retry_* roots_update_interval s3fs_* saltpip_* scheduler_before_connect
+  restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_* scheduler_before_connect
   search serial sls_list snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*
   token_* top_file tracing unique_jid update_* use_os_truststore username winrepo_* worker_pools* zmq_*`;

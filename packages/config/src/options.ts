@@ -8,7 +8,13 @@ export type Support = OptionKind | 'refused' | 'ignored';
 
 /** Options that Salt does not have, and the one default that is stricter than Salt's. */
 const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
-  both: { strict_exit: false, fileserver_symlink_targets: [], worker_idle_timeout: 20 },
+  both: {
+    strict_exit: false,
+    fileserver_symlink_targets: [],
+    worker_idle_timeout: 20,
+    returner_log_max_bytes: 2 ** 30,
+    returner_log_max_age: 7 * 86_400,
+  },
   master: { event_length_prefix: false, remote_root_key: false, max_pending_keys: 10_000 },
   minion: { minimum_auth_version: 3, sign_pub_messages: true },
 };

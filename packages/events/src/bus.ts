@@ -81,8 +81,8 @@ export class EventBus {
     });
   }
 
-  /** Events of one turn of the loop go out in one write. */
-  private broadcast(body: Buffer): void {
+  /** Fires an event that is already encoded. Events of one turn of the loop go out in one write. */
+  broadcast(body: Buffer): void {
     const frame = encodeFrame(body);
     if (this.pending.length === 0) setImmediate(() => this.flush());
     this.pending.push(truthy(this.options.opts.get('event_length_prefix')) ? withLengthPrefix(frame) : frame);

@@ -1,4 +1,4 @@
 export * from './bus.ts';
 export { BusUnavailableError, type EventSubscription, fireEvents, fireIfRunning, subscribeToEvents } from './client.ts';
 export * from './desk.ts';
-export { decodeBody, type SaltEvent } from './framing.ts';
+export { decodeBody, encodeBody, type SaltEvent } from './framing.ts';

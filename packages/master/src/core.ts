@@ -4,6 +4,7 @@ import type { WorkerPool } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import type { Keyring } from './auth/keyring.ts';
 import type { Publisher } from './jobs/publisher.ts';
+import type { Journal } from './journal.ts';
 import type { MinionRecords } from './minion-records.ts';
 import type { MinionCommand } from './requests/minion-commands.ts';
 import type { Dispatcher } from './runners/dispatcher.ts';
@@ -15,6 +16,7 @@ export interface MasterCore extends Surroundings {
   readonly desk: ServiceDesk;
   readonly cleanups: Cleanups;
   readonly store: Store;
+  readonly journal: Journal;
   readonly keyring: Keyring;
   readonly records: MinionRecords;
   readonly publisher: Publisher;

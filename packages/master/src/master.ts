@@ -12,6 +12,7 @@ import { JobLedger } from './jobs/ledger.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { Returns } from './jobs/returns.ts';
 import { SaltReceipts } from './jobs/salt-receipts.ts';
+import { Journal } from './journal.ts';
 import { KeyUpkeep } from './key-upkeep.ts';
 import { MinionRecords } from './minion-records.ts';
 import { LocalCommands } from './requests/local-commands.ts';
@@ -60,13 +61,14 @@ async function assembleCore(
   await records.load(keyring.accepted);
   await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
-  const publisher = new Publisher(scope, { keyring, records, ledger, server });
+  const journal = new Journal(scope, store.log);
+  const publisher = new Publisher(scope, { keyring, records, ledger, journal, server });
   const openPool = (name: string, maxWorkers: number): WorkerPool => {
     const workers = pool(scope, name, maxWorkers);
     cleanups.add(() => workers.close('the master is stopping'));
     return workers;
   };
-  const parts = { desk: new ServiceDesk(), cleanups, store, keyring, records, publisher, openPool };
+  const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
   return { core: { ...scope, ...parts, runners, minionCommands: new Map() }, ledger };
 }
@@ -82,7 +84,8 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   });
   const receipts = new SaltReceipts(opts);
   const commands = minionCommands(core, {
-    returns: new Returns(core, ledger, store),
+    returns: new Returns(core, ledger, store, core.journal),
+    journal: core.journal,
     records,
     filePool: core.openPool('file', FILE_WORKERS),
     pillarPool: core.openPool('pillar', numberAt(opts, 'worker_threads') ?? 5),

@@ -24,6 +24,10 @@ export class Caller {
     this.workshop.useMaster(this.link);
   }
 
+  get data(): MinionData {
+    return this.workshop.data;
+  }
+
   /** Signs in and fetches pillar. */
   async connect(): Promise<void> {
     await this.link.signIn();

@@ -3,6 +3,7 @@ import type { Cleanups, Counters, Logger } from '@brine/host';
 import type { Dict } from '@brine/values';
 import type { Jobs } from './jobs.ts';
 import type { MasterLink } from './link/master-link.ts';
+import type { Returners } from './returners.ts';
 import type { Workshop } from './workshop.ts';
 
 /** A running minion, as its features see it. */
@@ -16,6 +17,7 @@ export interface MinionCore {
   readonly desk: ServiceDesk;
   readonly workshop: Workshop;
   readonly jobs: Jobs;
+  readonly returners: Returners;
   /** Undefined under `master_type: disable`. */
   readonly link: MasterLink | undefined;
   /** Settles when the minion first has its pillar, and its master if it has one. */

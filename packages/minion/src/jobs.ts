@@ -1,10 +1,12 @@
 import { type Counters, errorMessage, isJid, type Logger } from '@brine/host';
 import { compileTarget, TargetError } from '@brine/match';
+import type { Destination } from '@brine/returners';
 import { listRunningJobs, PoolFullError, publishedFunctions, unlistJob } from '@brine/runtime';
 import { type Dict, dict, dictAt, textAt, truthy } from '@brine/values';
 import { InstantFunctions } from './instant.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { failure, Outbox } from './outbox.ts';
+import type { Returners } from './returners.ts';
 import type { Workshop } from './workshop.ts';
 
 /** Jobs whose returns the master does not have yet. One more is dropped, since it could not be answered either. */
@@ -15,6 +17,7 @@ const REMEMBERED_JIDS = 10_000;
 export class Jobs {
   private readonly workshop: Workshop;
   private readonly link: MasterLink | undefined;
+  private readonly returners: Returners;
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly instant: InstantFunctions;
@@ -23,9 +26,10 @@ export class Jobs {
   private readonly seen = new Set<string>();
   private readonly giveUp = new AbortController();
 
-  constructor(workshop: Workshop, link: MasterLink | undefined, log: Logger, counters: Counters) {
+  constructor(workshop: Workshop, link: MasterLink | undefined, returners: Returners, log: Logger, counters: Counters) {
     this.workshop = workshop;
     this.link = link;
+    this.returners = returners;
     this.log = log;
     this.counters = counters;
     this.instant = new InstantFunctions(workshop.data, log, () => this.running());
@@ -71,10 +75,24 @@ export class Jobs {
     if (this.seen.size >= REMEMBERED_JIDS) this.seen.delete(oldest);
     this.seen.add(jid);
     this.log.info(`Running ${publishedFunctions(publication).join(', ')} as job ${jid}`);
-    const done = this.execute(jid, publication)
-      .then((result) => this.outbox?.deliver(withJobDetails(result, publication), this.giveUp.signal))
+    const done = this.executeAndSpool(jid, publication)
+      .then((result) => this.outbox?.deliver(result, this.giveUp.signal))
       .finally(() => this.open.delete(jid));
     this.open.set(jid, { publication, done });
+  }
+
+  private async executeAndSpool(jid: string, publication: Dict): Promise<Dict> {
+    let destinations: Destination[];
+    try {
+      destinations = this.returners.destinationsOfJob(publication);
+    } catch (error) {
+      return withJobDetails(failure(`The job did not run: ${errorMessage(error)}`), publication);
+    }
+    const result = withJobDetails(await this.execute(jid, publication), publication);
+    await this.returners.send(result, destinations).catch((error) => {
+      this.log.error(`Cannot keep the result of job ${jid} for its returners: ${errorMessage(error)}`);
+    });
+    return result;
   }
 
   private async execute(jid: string, publication: Dict): Promise<Dict> {
@@ -103,7 +121,6 @@ export class Jobs {
 }
 
 const UNSUPPORTED = [
-  ['ret', 'returners (--return)'],
   ['module_executors', 'executors (--module-executors)'],
   ['start_event', 'start events (--start-event)'],
 ] as const;

@@ -2,12 +2,14 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EventBus, ServiceDesk } from '@brine/events';
 import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
+import type { FollowScope } from '@brine/returners';
 import { DateTime, Dict, dict, equals, numberAt, textAt, textsAt, truthy } from '@brine/values';
 import type { MinionCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
 import { Jobs } from './jobs.ts';
 import { MasterLink } from './link/master-link.ts';
 import { Presence } from './presence.ts';
+import { Returners } from './returners.ts';
 import { Workshop } from './workshop.ts';
 
 const RETURN_GRACE_MS = 3000;
@@ -45,13 +47,19 @@ async function assemble(
   const link = opts.get('master_type') === 'disable' ? undefined : new MasterLink(opts, () => workshop.data.grains);
   if (link) workshop.useMaster(link);
   workshop.useDesk(desk);
-  const jobs = new Jobs(workshop, link, log, counters);
-  for (const part of [bus, desk, link]) cleanups.add(() => part?.close());
-  cleanups.add(() => jobs.stop(RETURN_GRACE_MS));
-  await Promise.all([bus.listen(), desk.listen(opts)]);
   const inBackground = (what: string, work: Promise<unknown>): void =>
     void work.catch((error) => signal.aborted || log.error(`Cannot ${what}: ${errorMessage(error)}`));
-  return { ...basis, counters, bus, desk, workshop, link, jobs, inBackground };
+  const announce: FollowScope['announce'] = (returner, what, fields) => {
+    const tag = `salt/minion/${textAt(opts, 'id')}/returner/${returner}/${what}`;
+    const event = dict({ pretag: null, tag, data: { returner, ...fields } });
+    if (link) inBackground(`send the event ${tag}`, link.request('_minion_event', event));
+  };
+  const returners = new Returners({ data: workshop.data, log, counters, announce });
+  const jobs = new Jobs(workshop, link, returners, log, counters);
+  for (const part of [bus, desk, link, returners]) cleanups.add(() => part?.close());
+  cleanups.add(() => jobs.stop(RETURN_GRACE_MS));
+  await Promise.all([bus.listen(), desk.listen(opts)]);
+  return { ...basis, counters, bus, desk, workshop, link, jobs, returners, inBackground };
 }
 
 async function work(core: MinionCore, signal: AbortSignal, becomeReady: () => void): Promise<void> {

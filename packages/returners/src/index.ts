@@ -1,1 +1,6 @@
-export {};
+export * from './catalog.ts';
+export * from './follow/follower.ts';
+export * from './follow/followers.ts';
+export * from './settings.ts';
+export * from './shipment.ts';
+export * from './tasks.ts';

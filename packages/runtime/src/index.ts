@@ -7,6 +7,7 @@ export * from './jobs.ts';
 export * from './local-minion.ts';
 export * from './publication.ts';
 export * from './registries.ts';
+export * from './returner-calls.ts';
 export * from './running-jobs.ts';
 export * from './sources.ts';
 export { SPAWNED_CALL_FD } from './spawn-call.ts';

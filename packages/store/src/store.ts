@@ -1,4 +1,5 @@
 import type { Dict } from '@brine/values';
+import type { Log, NewEntry } from './log.ts';
 
 export interface JobRecord {
   readonly jid: string;
@@ -29,12 +30,13 @@ export interface MinionRecord {
 
 /** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */
 export interface Store {
+  readonly log: Log;
   /** False, and nothing changes, if the jid is taken. */
   addJob(job: JobRecord): Promise<boolean>;
   /** Replaces the expected minions: each batch of a job is published under the same jid. */
   setJobMinions(jid: string, minions: readonly string[]): Promise<void>;
-  /** False, and nothing changes, if this minion has already returned for this job. */
-  addReturn(record: ReturnRecord): Promise<boolean>;
+  /** False, and nothing changes, if this minion has already returned for this job. Otherwise `entries` join the log with it. */
+  addReturn(record: ReturnRecord, entries?: readonly NewEntry[]): Promise<boolean>;
   job(jid: string): Promise<JobRecord | undefined>;
   /** Every job, oldest first, without its minions. */
   jobs(): Promise<Omit<JobRecord, 'minions'>[]>;

@@ -1,7 +1,8 @@
 import { loadMinionConfig } from '@brine/config';
 import { errorMessage, generateJid } from '@brine/host';
-import { Caller, isMasterless } from '@brine/minion';
-import { type CallResult, openLocalMinion } from '@brine/runtime';
+import { Caller, checkSettings, isMasterless, returnNow } from '@brine/minion';
+import { destinationsOf } from '@brine/returners';
+import { type CallResult, type MinionData, openLocalMinion } from '@brine/runtime';
 import { Dict, dict, type PyError, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
 import {
@@ -58,9 +59,14 @@ function withLocalRoots(line: CommandLine): CommandLine {
 async function callAndShow({ opts, log }: Configured, name: string, words: string[]): Promise<number> {
   const { args, kwargs } = functionArguments(words, opts);
   const metadata = opts.has('metadata') ? parseArgument(textAt(opts, 'metadata') ?? '') : undefined;
+  const retKwargs = parseArgument(textAt(opts, 'return_kwargs') ?? '');
+  const destinations = destinationsOf(
+    dict({ ret: opts.get('return'), ret_config: opts.get('return_config'), ret_kwargs: retKwargs }),
+  );
+  const jid = generateJid();
   const asReturn = ({ value, retcode, outputter }: CallResult): Dict =>
     dict({
-      jid: generateJid(),
+      jid,
       return: value,
       retcode,
       out: outputter,
@@ -69,15 +75,24 @@ async function callAndShow({ opts, log }: Configured, name: string, words: strin
       fun_args: words,
       metadata,
     });
+  const finish = async (data: () => MinionData, result: CallResult): Promise<number> => {
+    const exitCode = show(opts, name, result, asReturn(result));
+    if (result.error || destinations.length === 0) return exitCode;
+    const problems = await returnNow(data(), log, asReturn(result).set('success', result.success), destinations);
+    for (const problem of problems) printError(`Warning: ${problem}`);
+    return exitCode || Number(problems.length > 0 && truthy(opts.get('strict_exit')));
+  };
   if (isMasterless(opts)) {
-    const result = openLocalMinion({ opts, log }).run(name, args, kwargs, { metadata });
-    return show(opts, name, result, asReturn(result));
+    const minion = openLocalMinion({ opts, log });
+    if (destinations.length > 0) checkSettings(minion.context(), destinations);
+    return finish(() => minion.context(), minion.run(name, args, kwargs, { metadata }));
   }
   const caller = new Caller(opts, log);
   try {
     await caller.connect();
+    checkSettings(caller.data, destinations);
     const result = await caller.call({ name, args, kwargs, details: { metadata } });
-    const exitCode = show(opts, name, result, asReturn(result));
+    const exitCode = await finish(() => caller.data, result);
     if (result.error || truthy(opts.get('no_return_event'))) return exitCode;
     return await caller.report(asReturn(result)).then(
       () => exitCode,

@@ -5,6 +5,7 @@ import {
   logFlags,
   OUTPUT_FLAGS,
   PATH,
+  RETURN_FLAGS,
   STRICT_FLAG,
   unsupported,
 } from '../command/index.ts';
@@ -55,7 +56,7 @@ export const SALT_CALL: CommandSpec = {
     ...OUTPUT_FLAGS,
     ...logFlags(),
     STRICT_FLAG,
-    unsupported('--return', 'return', 'NAME'),
+    ...RETURN_FLAGS,
     unsupported('-m --module-dirs', 'module_dirs', 'DIR'),
     unsupported('--states-dir', 'states_dir', 'DIR'),
     unsupported('--module-executors', 'module_executors', 'LIST'),

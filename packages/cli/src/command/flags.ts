@@ -125,3 +125,9 @@ export const EAUTH_FLAGS: readonly Flag[] = [
   unsupported('--username', 'username', 'NAME'),
   unsupported('--password', 'password', 'PASSWORD'),
 ];
+
+export const RETURN_FLAGS: readonly Flag[] = [
+  { names: '--return', key: 'return', value: 'NAMES', help: 'Also give the result to these returners.' },
+  { names: '--return_config', key: 'return_config', value: 'NAME', help: "Use the returners' settings of this name." },
+  { names: '--return_kwargs', key: 'return_kwargs', value: 'YAML', help: "Override some of the returners' settings." },
+];

@@ -1,6 +1,6 @@
 import type { Job } from '@brine/client';
 import { UserError } from '@brine/host';
-import { type Dict, dict, textAt, truthy, type Value } from '@brine/values';
+import { type Dict, dict, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
 import { functionArguments, UsageError } from '../command/index.ts';
 import { readTarget } from '../command/target.ts';
@@ -10,8 +10,17 @@ export const EXIT_INCOMPLETE = 42;
 /** The job that a command line asks for. */
 export function readJob(words: readonly string[], options: Dict): Job {
   const [target = '*', fun = '', ...rest] = truthy(options.get('doc')) ? asDocRequest(words) : words;
-  const text = textAt(options, 'metadata');
-  const job = { ...readTarget(target, options), metadata: text ? parseArgument(text) : undefined };
+  const parsed = (key: string): Value | undefined => {
+    const text = textAt(options, key);
+    return text ? parseArgument(text) : undefined;
+  };
+  const job = {
+    ...readTarget(target, options),
+    metadata: parsed('metadata'),
+    ret: textsAt(options, 'return').join(','),
+    retConfig: textAt(options, 'return_config'),
+    retKwargs: parsed('return_kwargs'),
+  };
   if (!fun.includes(',')) return { ...job, fun, arg: wireArguments(rest, options) };
   const functions = fun.split(',');
   const groups = groupArguments(rest, functions.length, textAt(options, 'args_separator') || ',');

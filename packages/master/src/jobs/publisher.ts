@@ -4,6 +4,7 @@ import { expandCompound, expandNodegroup } from '@brine/match';
 import { BROADCAST_TOPIC, minionTopic, type PublishServer, seal } from '@brine/transport';
 import { Dict, dict, dictAt, pack, str, textAt, truthy, type Value } from '@brine/values';
 import type { Keyring } from '../auth/keyring.ts';
+import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Surroundings } from '../surroundings.ts';
 import type { JobLedger } from './ledger.ts';
@@ -13,6 +14,7 @@ export interface PublisherParts {
   readonly keyring: Keyring;
   readonly records: MinionRecords;
   readonly ledger: JobLedger;
+  readonly journal: Journal;
   readonly server: PublishServer;
 }
 
@@ -48,16 +50,25 @@ export class Publisher {
     const { minions, missing } = audience;
     if (minions.length === 0) return { ...audience, jid: undefined };
     const { ledger } = this.parts;
-    const load = this.withoutNodegroups(publication);
+    const load = this.withExternalCache(this.withoutNodegroups(publication));
     const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));
     const summary = new Dict(
       ['jid', 'tgt_type', 'tgt', 'user', 'fun', 'arg'].map((key) => [key, load.get(key) ?? null]),
     );
     this.scope.bus.fire(`salt/job/${jid}/new`, summary.update(dict({ minions, missing })));
     this.scope.bus.fire(`salt/job/${jid}/publish`, load);
+    await this.parts.journal.stored();
     this.scope.log.info(`${str(load.get('user') ?? null)} published ${str(load.get('fun') ?? null)} as job ${jid}`);
     this.send(load, minions);
     return { ...audience, jid };
+  }
+
+  /** Minions write their results to `ext_job_cache` themselves. Salt's own client has already asked them to. */
+  private withExternalCache(publication: Dict): Dict {
+    const cache = textAt(this.scope.opts, 'ext_job_cache');
+    if (!cache) return publication;
+    const returners = new Set([...(textAt(publication, 'ret') ?? '').split(','), cache].filter(Boolean));
+    return publication.copy().set('ret', [...returners].join(','));
   }
 
   /** Minions do not know the master's nodegroups. */

@@ -1,19 +1,23 @@
+import { type EventBus, encodeBody } from '@brine/events';
 import { isJid } from '@brine/host';
 import type { Store } from '@brine/store';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
+import type { Journal } from '../journal.ts';
 import type { Surroundings } from '../surroundings.ts';
 import type { JobLedger } from './ledger.ts';
 
 /** Takes in minions' results: checks that the job was theirs, stores them, then announces them. */
 export class Returns {
-  private readonly scope: Surroundings;
+  private readonly scope: Surroundings & { readonly bus: EventBus };
   private readonly ledger: JobLedger;
   private readonly store: Store;
+  private readonly journal: Journal;
 
-  constructor(scope: Surroundings, ledger: JobLedger, store: Store) {
+  constructor(scope: Surroundings & { readonly bus: EventBus }, ledger: JobLedger, store: Store, journal: Journal) {
     this.scope = scope;
     this.ledger = ledger;
     this.store = store;
+    this.journal = journal;
   }
 
   /** `id` is the sender's authenticated id. False if the return is refused. */
@@ -27,14 +31,18 @@ export class Returns {
       return false;
     }
     const jid = terms ? (claimed as string) : await this.adopt(id, load);
+    const tag = `salt/job/${jid}/ret/${id}`;
+    const event = encodeBody({ tag, data: load });
     if (truthy(opts.get('job_cache'))) {
       const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
-      // The minion sends again when it misses our answer.
-      if (!(await this.store.addReturn({ jid, minion: id, result, receivedAt: Date.now() }))) return true;
+      const record = { jid, minion: id, result, receivedAt: Date.now() };
+      // The minion sends again when it misses our answer. That copy is not announced, so the event is logged with the first.
+      if (!(await this.store.addReturn(record, this.journal.claim(tag, event)))) return true;
     }
     log.info(`Got return from ${id} for job ${jid}`);
-    bus.fire(`salt/job/${jid}/ret/${id}`, load);
+    bus.broadcast(event);
     this.announceFailedStates(jid, id, load);
+    await this.journal.stored();
     return true;
   }
 

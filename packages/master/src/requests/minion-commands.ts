@@ -3,6 +3,7 @@ import type { WorkerPool } from '@brine/runtime';
 import { Dict, dict, dictAt, sequenceItems, truthy, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Returns } from '../jobs/returns.ts';
+import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Surroundings } from '../surroundings.ts';
 import { relayMinionEvents } from './minion-events.ts';
@@ -22,6 +23,7 @@ export type MinionCommand =
 
 export interface CommandParts {
   readonly returns: Returns;
+  readonly journal: Journal;
   readonly records: MinionRecords;
   /** Apart, so that slow pillar never holds up a file. */
   readonly filePool: WorkerPool;
@@ -54,8 +56,9 @@ export function minionCommands(scope: Surroundings, parts: CommandParts): Readon
     ['_file_recv', withEffect((load, id) => parts.filePool.run({ name: 'upload', argument: [id, load] }))],
     [
       '_minion_event',
-      withEffect((load, id) => {
+      withEffect(async (load, id) => {
         relayMinionEvents(scope, id, load);
+        await parts.journal.stored();
         return null;
       }),
     ],

@@ -14,7 +14,7 @@ export interface Daemon {
   call(service: string, argument?: Value): Value;
 }
 
-export type Tasks = Readonly<Record<string, (argument: Value, daemon: Daemon) => Value>>;
+export type Tasks = Readonly<Record<string, (argument: Value, daemon: Daemon) => Value | Promise<Value>>>;
 
 /** A worker's main loop: runs one task at a time until the daemon hangs up. */
 export async function serveTasks(tasks: Tasks): Promise<void> {
@@ -35,7 +35,7 @@ export async function serveTasks(tasks: Tasks): Promise<void> {
     const [, name, argument] = receive() as Message & { 0: 'call' };
     const restore = rememberProcessState();
     try {
-      send(['value', (tasks[name] as Tasks[string])(argument, daemon)]);
+      send(['value', await (tasks[name] as Tasks[string])(argument, daemon)]);
     } catch (thrown) {
       const { kind, message } = asPyError(thrown);
       send(['error', kind, message]);

@@ -16,7 +16,20 @@ const MIGRATIONS = [
      result BLOB NOT NULL,
      PRIMARY KEY (jid, minion)
    );
-   CREATE TABLE minions (id TEXT PRIMARY KEY, key_fingerprint TEXT NOT NULL, protocol INTEGER NOT NULL, data BLOB NOT NULL);`,
+   CREATE TABLE minions (id TEXT PRIMARY KEY, key_fingerprint TEXT NOT NULL, protocol INTEGER NOT NULL, data BLOB NOT NULL);
+   CREATE TABLE log (
+     seq INTEGER PRIMARY KEY AUTOINCREMENT,
+     stream TEXT NOT NULL,
+     tag TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     body BLOB NOT NULL
+   );
+   CREATE INDEX log_by_stream ON log (stream, seq);
+   CREATE TABLE log_cursors (stream TEXT NOT NULL, follower TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (stream, follower));
+   CREATE TABLE log_size (bytes INTEGER NOT NULL);
+   INSERT INTO log_size VALUES (0);
+   CREATE TRIGGER log_grows AFTER INSERT ON log BEGIN UPDATE log_size SET bytes = bytes + length(new.body); END;
+   CREATE TRIGGER log_shrinks AFTER DELETE ON log BEGIN UPDATE log_size SET bytes = bytes - length(old.body); END;`,
 ];
 
 /** Opens the file, creating it or bringing it up to the current format. A damaged file is left as it is. */

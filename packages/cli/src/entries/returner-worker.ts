@@ -1,0 +1,4 @@
+import { returnerTasks } from '@brine/returners';
+import { serveTasks } from '@brine/runtime';
+
+void serveTasks(returnerTasks);

@@ -1,0 +1,119 @@
+import { errorMessage } from '@brine/host';
+import {
+  type Address,
+  addressToValue,
+  type Feed,
+  type FollowerSpec,
+  Followers,
+  type FollowScope,
+  RETURNERS,
+  resolveSettings,
+  returnerNames,
+} from '@brine/returners';
+import { ship } from '@brine/runtime';
+import { compileGlob, type Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
+import type { MasterCore } from '../core.ts';
+import { EVENT_STREAM } from '../journal.ts';
+
+interface Subscription extends Pick<FollowerSpec, 'key' | 'gather'> {
+  readonly address: Address;
+  readonly feed: Feed;
+  wants(tag: string): boolean;
+}
+
+/** How long a part of `event_return_queue` waits when `event_return_queue_max_seconds` is not set. */
+const DEFAULT_GATHER_SECONDS = 5;
+const STOP_GRACE_MS = 2000;
+const PRUNE_TIMEOUT_MS = 30 * 60_000;
+
+/** `event_return`, `master_job_cache` and `ext_job_cache`: each returner follows the event log. */
+export async function followWithReturners(core: MasterCore): Promise<void> {
+  const { opts, log, counters, bus, store, journal, cleanups } = core;
+  const subscriptions = subscriptionsOf(opts);
+  await forgetFormerFollowers(core, subscriptions);
+  if (subscriptions.length === 0) return;
+  const pool = core.openPool('returner', subscriptions.length);
+  const announce: FollowScope['announce'] = (name, what, data) =>
+    bus.fire(`brine/returner/${name}/${what}`, dict({ returner: name, ...data }));
+  const followers = new Followers({ log, counters, entries: store.log, announce }, opts);
+  for (const { address, feed, ...spec } of subscriptions) {
+    const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);
+    await followers.add({ ...spec, stream: EVENT_STREAM, name: address.name, deliver });
+    if (feed === 'jobs' && RETURNERS[address.name].isPruned) pruneRegularly(core, address);
+  }
+  cleanups.add(async () => {
+    // A batch that is cut short would be sent again.
+    const timer = setTimeout(() => void pool.close('the master is stopping'), STOP_GRACE_MS);
+    await followers.stop();
+    clearTimeout(timer);
+  });
+  journal.keep(
+    (tag) => subscriptions.some(({ wants }) => wants(tag)),
+    () => followers.wake(),
+  );
+  followers.wake();
+}
+
+function subscriptionsOf(opts: Dict): Subscription[] {
+  const subscribe = (option: string, feed: Feed, terms: Pick<Subscription, 'wants' | 'gather'>): Subscription[] => {
+    const given = opts.get(option) === 'local_cache' && feed === 'jobs' ? '' : opts.get(option);
+    return returnerNames(given, feed === 'events' ? 'events' : 'cache', `The option '${option}'`).map((name) => {
+      const address = { name, opts, settings: resolveSettings({ name }, [opts]) };
+      return { key: `${option}:${name}`, address, feed, ...terms };
+    });
+  };
+  const seconds = numberAt(opts, 'event_return_queue_max_seconds') || DEFAULT_GATHER_SECONDS;
+  const gather = { count: numberAt(opts, 'event_return_queue') ?? 0, ms: seconds * 1000 };
+  const isLoad = (tag: string): boolean => /^salt\/job\/[\d_]+\/publish$/.test(tag);
+  const keepsReturns = truthy(opts.get('job_cache')) && !truthy(opts.get('ext_job_cache'));
+  const isReturn = (tag: string): boolean =>
+    /^salt\/job\/[\d_]+\/ret\//.test(tag) ||
+    (truthy(opts.get('runner_returns')) && /^salt\/run\/[\d_]+\/ret$/.test(tag));
+  return [
+    ...subscribe('event_return', 'events', { wants: eventFilter(opts), gather }),
+    ...subscribe('master_job_cache', 'jobs', { wants: (tag) => isLoad(tag) || (keepsReturns && isReturn(tag)) }),
+    ...subscribe('ext_job_cache', 'loads', { wants: isLoad }),
+  ];
+}
+
+function eventFilter(opts: Dict): (tag: string) => boolean {
+  const allowed = textsAt(opts, 'event_return_whitelist').map(compileGlob);
+  const denied = textsAt(opts, 'event_return_blacklist').map(compileGlob);
+  return (tag) =>
+    (allowed.length === 0 || allowed.some((matches) => matches(tag))) && !denied.some((matches) => matches(tag));
+}
+
+/** A returner that has left the config must not hold the log for ever. */
+async function forgetFormerFollowers({ store, log }: MasterCore, current: readonly Subscription[]): Promise<void> {
+  for (const { stream, follower } of await store.log.cursors()) {
+    if (stream !== EVENT_STREAM || current.some(({ key }) => key === follower)) continue;
+    const unread = await store.log.unfollow(stream, follower);
+    if (unread > 0) log.warning(`${follower} is no longer configured, and will not get its last ${unread} events`);
+  }
+  const everything = { before: Number.POSITIVE_INFINITY, maxBytes: 0 };
+  while (current.length === 0 && (await store.log.bytes()) > 0) await store.log.evict(everything, 10_000);
+}
+
+/** `keep_jobs_seconds` and `archive_jobs`, for a job cache in a database. */
+function pruneRegularly(core: MasterCore, address: Address): void {
+  const { opts, log, counters, cleanups } = core;
+  if ((numberAt(opts, 'keep_jobs_seconds') ?? 0) <= 0) return;
+  const pool = core.openPool('returner', 1);
+  const argument = addressToValue(address).set('archive', truthy(opts.get('archive_jobs')));
+  let isPruning = false;
+  const prune = (): void => {
+    if (isPruning) return;
+    isPruning = true;
+    pool
+      .run({ name: 'prune', argument, timeoutMs: PRUNE_TIMEOUT_MS })
+      .catch((error) => {
+        if (counters.add('prunes_failed'))
+          log.error(`Cannot remove old jobs from ${address.name}: ${errorMessage(error)}`);
+      })
+      .finally(() => {
+        isPruning = false;
+      });
+  };
+  const timer = setInterval(prune, (numberAt(opts, 'loop_interval') || 60) * 1000);
+  cleanups.add(() => clearInterval(timer));
+}

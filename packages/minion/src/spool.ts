@@ -1,0 +1,121 @@
+import { errorMessage } from '@brine/host';
+import {
+  type Destination,
+  type Entry,
+  Followers,
+  type FollowScope,
+  minionSources,
+  type Outcome,
+  type ReturnerName,
+  resolveSettings,
+} from '@brine/returners';
+import { type MinionData, ship, WorkerPool } from '@brine/runtime';
+import { openSpool, type Store } from '@brine/store';
+import { type Dict, dict, dictAt, numberAt, pack, textAt, unpack } from '@brine/values';
+
+const FOLLOWER = 'returner';
+const MAX_WORKERS = 8;
+const MAX_QUEUED = 1000;
+const STOP_GRACE_MS = 2000;
+
+export interface SpoolScope extends Omit<FollowScope, 'entries'> {
+  readonly data: MinionData;
+}
+
+/**
+ * The results that a minion owes its returners, on disk. Each destination has a stream, named after it. Its settings
+ * are looked up at each attempt, so that a mended password applies to what is already waiting.
+ */
+export class Spool {
+  private readonly scope: SpoolScope;
+  private readonly store: Store;
+  private readonly pool: WorkerPool;
+  private readonly followers: Followers;
+  private resuming: Promise<void> = Promise.resolve();
+
+  static async open(scope: SpoolScope): Promise<Spool> {
+    return new Spool(scope, await openSpool(scope.data.opts));
+  }
+
+  private constructor(scope: SpoolScope, store: Store) {
+    const { data, log, counters } = scope;
+    const idleMs = (numberAt(data.opts, 'worker_idle_timeout') ?? 20) * 1000;
+    const limits = { maxWorkers: MAX_WORKERS, maxQueued: MAX_QUEUED, idleMs };
+    this.scope = scope;
+    this.store = store;
+    this.pool = new WorkerPool({ name: 'returner', program: 'returner-worker', ...limits, log, counters });
+    this.followers = new Followers({ ...scope, entries: store.log }, data.opts);
+  }
+
+  async add(destination: Destination, entry: Entry): Promise<void> {
+    const [stream, { log }] = [streamOf(destination), this.store];
+    // In one commit, so that no other process finds the stream empty and forgets it.
+    await Promise.all([log.follow(stream, FOLLOWER), log.append([{ stream, ...entry }])]);
+  }
+
+  /** Delivers in the background all that waits, including what other processes have added. */
+  resume(): Promise<void> {
+    const next = this.resuming.then(() => this.followAll()).then(() => this.followers.wake());
+    this.resuming = next.catch(() => undefined);
+    return next;
+  }
+
+  async hasBacklog(destination: Destination): Promise<boolean> {
+    const stream = streamOf(destination);
+    const cursor = (await this.store.log.cursors()).find((candidate) => candidate.stream === stream);
+    return !!cursor && (await this.store.log.read(stream, cursor.seq, { maxEntries: 1, maxBytes: 1 })).length > 0;
+  }
+
+  /** One attempt, which bypasses the disk. Throws if the settings are wrong. */
+  deliver(destination: Destination, entries: readonly Entry[]): Promise<Outcome> {
+    const { data } = this.scope;
+    const settings = resolveSettings(destination, minionSources(data));
+    return ship(this.pool, { ...data, name: destination.name, settings }, 'returns', entries);
+  }
+
+  /** One attempt at a destination's backlog, for when no daemon is running. Gives the fault, if there is one. */
+  async drain(destination: Destination): Promise<string | undefined> {
+    await this.followAll();
+    const follower = this.followers.all.find(({ spec }) => spec.stream === streamOf(destination));
+    try {
+      while ((await follower?.step()) !== undefined);
+      return undefined;
+    } catch (error) {
+      return errorMessage(error);
+    } finally {
+      await this.followers.sweep();
+    }
+  }
+
+  async close(): Promise<void> {
+    const timer = setTimeout(() => void this.pool.close('the minion is stopping'), STOP_GRACE_MS);
+    await this.resuming;
+    await this.followers.stop();
+    clearTimeout(timer);
+    await this.pool.close('the minion is stopping');
+    this.store.close();
+  }
+
+  private async followAll(): Promise<void> {
+    await this.store.log.forgetEmptyStreams();
+    const streams = new Set((await this.store.log.cursors()).map(({ stream }) => stream));
+    for (const follower of [...this.followers.all]) {
+      if (!streams.delete(follower.spec.stream)) this.followers.remove(follower);
+    }
+    for (const stream of streams) {
+      const destination = destinationOf(stream);
+      const deliver = async (entries: readonly Entry[]): Promise<Outcome> => this.deliver(destination, entries);
+      await this.followers.add({ stream, key: FOLLOWER, name: destination.name, deliver });
+    }
+  }
+}
+
+function streamOf({ name, config, kwargs }: Destination): string {
+  return pack(dict({ name, config, kwargs }), 'exact').toString('base64');
+}
+
+function destinationOf(stream: string): Destination {
+  const fields = unpack(Buffer.from(stream, 'base64'), { dialect: 'exact' }) as Dict;
+  const name = fields.get('name') as ReturnerName;
+  return { name, config: textAt(fields, 'config'), kwargs: dictAt(fields, 'kwargs') };
+}

@@ -1,0 +1,44 @@
+import type { LogEntry } from '@brine/store';
+import { type Dict, dict, listAt, numberAt, textAt, type Value } from '@brine/values';
+import type { ReturnerName } from './catalog.ts';
+
+// What passes between a daemon and the worker that talks to a returner.
+
+/**
+ * What a returner is to make of its entries. `events`, `jobs` and `loads` read the master's events: as they are, as a
+ * job cache, or as a job cache whose returns the minions write. `returns` reads a minion's spool.
+ */
+export type Feed = 'events' | 'jobs' | 'loads' | 'returns';
+
+export type Entry = Pick<LogEntry, 'tag' | 'at' | 'body'>;
+
+export interface Outcome {
+  /** How many entries, from the first, need not be sent again. */
+  readonly done: number;
+  /** Why the returner will never take some of those. */
+  readonly rejections: readonly string[];
+  /** Why the rest could not be delivered. */
+  readonly fault: string | undefined;
+}
+
+export interface Address {
+  readonly name: ReturnerName;
+  readonly settings: Dict;
+  readonly opts: Dict;
+  readonly grains?: Dict;
+}
+
+export function addressToValue({ name, settings, opts, grains }: Address): Dict {
+  const keepSeconds = opts.get('keep_jobs_seconds');
+  return dict({ name, settings, grains, keepSeconds, id: opts.get('id'), cachedir: opts.get('cachedir') });
+}
+
+export function shipmentToValue(address: Address, feed: Feed, entries: readonly Entry[]): Dict {
+  return addressToValue(address).update(dict({ feed, entries: entries.map(({ tag, at, body }) => [tag, at, body]) }));
+}
+
+export function outcomeFromValue(value: Value): Outcome {
+  const outcome = value as Dict;
+  const rejections = listAt(outcome, 'rejections') as string[];
+  return { done: numberAt(outcome, 'done') ?? 0, rejections, fault: textAt(outcome, 'fault') };
+}

@@ -1,0 +1,107 @@
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, chownSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { listDirIfExists } from '@brine/host';
+import { Client } from 'pg';
+import { freePort } from './fleet.ts';
+import { waitFor } from './wait.ts';
+
+const NOBODY = 65534;
+// PostgreSQL and MariaDB refuse to run as root.
+const ACCOUNT = process.geteuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+
+export function installed(path: string, debianPackage: string) {
+  if (!existsSync(path)) throw new Error(`${path} is missing. Run: apt-get install ${debianPackage}`);
+  return path;
+}
+
+/** A real server in a scratch folder, on a free port of 127.0.0.1. */
+export class Server {
+  readonly folder = mkdtempSync(join(tmpdir(), 'server-'));
+  port = 0;
+  output = '';
+  private child: ChildProcess | undefined;
+
+  static async create() {
+    const server = new Server();
+    server.port = await freePort();
+    server.own(server.folder);
+    return server;
+  }
+
+  /** Runs a program to its end, as the server's account. */
+  prepare(program: string, args: string[]) {
+    execFileSync(program, args, { ...ACCOUNT, cwd: this.folder, stdio: 'pipe' });
+  }
+
+  /** A certificate for 127.0.0.1 that signs itself. */
+  certificate() {
+    const [key, cert] = [join(this.folder, 'tls.key'), join(this.folder, 'tls.crt')];
+    const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
+    const type = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes'];
+    this.prepare('openssl', ['req', '-x509', ...type, '-days', '2', ...subject, '-keyout', key, '-out', cert]);
+    chmodSync(key, 0o600);
+    return { key, cert };
+  }
+
+  async start(program: string, args: string[], isReady: () => unknown) {
+    const child = spawn(program, args, { ...ACCOUNT, cwd: this.folder });
+    this.child = child;
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (this.output += text));
+    await waitFor(program, async () => {
+      if (child.exitCode !== null) throw new Error(`${program} exited:\n${this.output}`);
+      return (async () => isReady())().catch(() => false);
+    });
+  }
+
+  async stop(signal: NodeJS.Signals = 'SIGTERM') {
+    const { child } = this;
+    if (child?.exitCode === null && child.signalCode === null && child.kill(signal)) await once(child, 'exit');
+  }
+
+  async close(signal?: NodeJS.Signals) {
+    await this.stop(signal);
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  own(path: string) {
+    if (ACCOUNT.uid) chownSync(path, NOBODY, NOBODY);
+  }
+}
+
+export const POSTGRES_PASSWORD = 'planted-pg-secret';
+
+/** PostgreSQL, with TLS on offer, and a user `salt` who needs a password. */
+export async function startPostgres() {
+  const version = listDirIfExists('/usr/lib/postgresql').at(-1) ?? 'VERSION';
+  const program = (name: string) => installed(`/usr/lib/postgresql/${version}/bin/${name}`, 'postgresql');
+  const server = await Server.create();
+  const [data, { key, cert }] = [join(server.folder, 'data'), server.certificate()];
+  const access = ['-U', 'salt', '--auth-local=trust', '--auth-host=scram-sha-256'];
+  server.prepare(program('initdb'), ['-D', data, ...access, '-E', 'UTF8', '--no-locale', '--no-sync']);
+  const query = async (sql: string, database = 'salt') => {
+    const client = new Client({ host: server.folder, port: server.port, user: 'salt', database });
+    await client.connect();
+    return (await client.query(sql).finally(() => client.end())).rows;
+  };
+  const options = ['listen_addresses=127.0.0.1', 'fsync=off', 'ssl=on', `ssl_cert_file=${cert}`, `ssl_key_file=${key}`];
+  const args = ['-D', data, '-p', `${server.port}`, '-k', server.folder, ...options.flatMap((text) => ['-c', text])];
+  const start = () => server.start(program('postgres'), args, () => query('SELECT 1', 'postgres'));
+  await start();
+  await query(`ALTER USER salt PASSWORD '${POSTGRES_PASSWORD}'`, 'postgres');
+  await query('CREATE DATABASE salt', 'postgres');
+  return {
+    /** For `returner.pgjsonb`. */
+    settings: { host: '127.0.0.1', port: server.port, pass: POSTGRES_PASSWORD },
+    cert,
+    query,
+    /** As `query`, with no rows until the returner has created its table. */
+    rows: (sql: string, database?: string) =>
+      query(sql, database).catch((error) => (error.code === '42P01' ? [] : Promise.reject(error))),
+    start,
+    stop: () => server.stop('SIGINT'),
+    close: () => server.close('SIGINT'),
+  };
+}
