@@ -45,12 +45,14 @@ export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Prom
   }).finally(() => socket.destroy());
 }
 
-/** As `fireEvents`, for work that may also be done while the daemon is stopped. */
-export async function fireIfRunning(opts: Dict, events: readonly SaltEvent[]): Promise<void> {
+/** As `fireEvents`, for work that may also be done while the daemon is stopped. It then gives false. */
+export async function fireIfRunning(opts: Dict, events: readonly SaltEvent[]): Promise<boolean> {
   try {
     await fireEvents(opts, events);
+    return true;
   } catch (error) {
     if (!(error instanceof BusUnavailableError)) throw error;
+    return false;
   }
 }
 

@@ -89,6 +89,7 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
     records,
     filePool: core.openPool('file', FILE_WORKERS),
     pillarPool: core.openPool('pillar', numberAt(opts, 'worker_threads') ?? 5),
+    desk,
     revoke: (id) => upkeep.revoke(id),
   });
   for (const [name, command] of commands) core.minionCommands.set(name, command);

@@ -1,1 +1,2 @@
 export { compilePillar } from './compile.ts';
+export { showPillarTop } from './top.ts';

@@ -1,6 +1,6 @@
 import { findSls, parseSaltUrl, type SlsFile } from '@brine/fileserver';
 import { matchesTopEntry, TargetError } from '@brine/match';
-import type { Rendered } from '@brine/plugin';
+import type { Context, PillarRequest, Rendered } from '@brine/plugin';
 import {
   Dict,
   dictAt,
@@ -14,7 +14,7 @@ import {
   truthy,
   type Value,
 } from '@brine/values';
-import type { PillarTree } from './tree.ts';
+import { PillarTree } from './tree.ts';
 
 /** What the top files assign to a minion in one environment. */
 export interface Assignment {
@@ -35,8 +35,8 @@ interface Entry {
 
 const MALFORMED = 'Error encountered while rendering pillar top file.';
 
-/** Renders and merges the top files, and matches the minion against them. */
-export function assignPillar(tree: PillarTree): Assignment[] {
+/** Each environment's entries, by target. */
+function mergeTops(tree: PillarTree): Map<string, Map<string, Entry>> {
   const sections = new Map<string, Map<string, Entry>>();
   for (const top of topEnvironments(tree).flatMap((saltenv) => readTops(tree, saltenv))) {
     for (const [saltenv, entry] of entriesOf(tree, top)) {
@@ -44,7 +44,27 @@ export function assignPillar(tree: PillarTree): Assignment[] {
       sections.set(saltenv, (sections.get(saltenv) ?? new Map()).set(repr(entry.target), entry));
     }
   }
-  const assignments = [...sections]
+  return sections;
+}
+
+/** The merged top files as data, with each entry's options before its names. */
+export function showPillarTop(context: Context, request: PillarRequest): { top: Dict; errors: string[] } {
+  const tree = new PillarTree(context, request);
+  const shown = ({ target, items }: Entry): [Value, Value] => [
+    target,
+    [...items.filter((item) => item instanceof Dict), ...new Set(items.filter((item) => typeof item === 'string'))],
+  ];
+  const inOrder = (entries: Map<string, Entry>): Entry[] =>
+    [...entries.values()].sort((a, b) => orderOf(a) - orderOf(b));
+  const top = new Dict(
+    [...mergeTops(tree)].map(([saltenv, entries]) => [saltenv, new Dict(inOrder(entries).map(shown))]),
+  );
+  return { top, errors: tree.errors };
+}
+
+/** Renders and merges the top files, and matches the minion against them. */
+export function assignPillar(tree: PillarTree): Assignment[] {
+  const assignments = [...mergeTops(tree)]
     .filter(([saltenv]) => saltenv === (tree.pillarenv ?? saltenv))
     .map(([saltenv, entries]) => assign(tree, saltenv, [...entries.values()]));
   const order = textsAt(tree.context.opts, 'env_order');

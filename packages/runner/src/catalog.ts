@@ -1,17 +1,54 @@
+import { batchRunners } from './batch.ts';
+import { cacheRunners } from './cache.ts';
+import { bankRunners } from './cache-banks.ts';
+import { getOption } from './config.ts';
 import type { AnyRunner } from './context.ts';
+import { docRunners } from './doc.ts';
+import { sendEvent } from './event.ts';
+import { fileserverRunners } from './fileserver.ts';
 import { jobRunners } from './jobs.ts';
+import { lacking } from './lacking.ts';
 import { manageRunners } from './manage.ts';
+import { orchestrationRunners } from './orchestrate.ts';
+import { pillarRunners } from './pillar.ts';
+import { connectedMinions, presenceRunners } from './presence.ts';
+import { saltRunners } from './salt.ts';
+import { saltutilRunners } from './saltutil.ts';
 import { stateRunners } from './state.ts';
+import { surveyRunners } from './survey.ts';
 import { testRunners } from './test.ts';
+import { configFunctions } from './wheel/config.ts';
 import { keyFunctions } from './wheel/key.ts';
 import { keyPairFunctions } from './wheel/key-pairs.ts';
+import { rootsFunctions } from './wheel/roots.ts';
 
 export const runners: readonly AnyRunner[] = [
+  ...batchRunners,
+  ...cacheRunners,
+  ...bankRunners,
+  ...lacking('cache', 'clear_git_lock', 'there is no gitfs'),
+  ...lacking('cache', 'cloud', 'there is no salt-cloud'),
+  ...lacking('cache', 'migrate', 'there is one cache driver'),
+  getOption,
+  ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
+  sendEvent,
+  ...fileserverRunners,
   ...jobRunners,
   ...manageRunners,
   ...stateRunners,
-  // For trying out reactions and schedules.
+  ...orchestrationRunners,
+  ...pillarRunners,
+  ...presenceRunners,
+  ...saltRunners,
+  ...saltutilRunners,
+  ...surveyRunners,
   ...testRunners,
 ];
 
-export const wheelFunctions: readonly AnyRunner[] = [...keyFunctions, ...keyPairFunctions];
+export const wheelFunctions: readonly AnyRunner[] = [
+  ...keyFunctions,
+  ...keyPairFunctions,
+  ...configFunctions,
+  ...rootsFunctions,
+  connectedMinions,
+];

@@ -14,6 +14,9 @@ export interface FleetJob {
   readonly tgtType: string;
   readonly fun: string;
   readonly arg?: readonly Value[];
+  readonly kwarg?: Dict | null;
+  /** Returners, with commas between. */
+  readonly ret?: string;
   /** Seconds; the master's own options apply without these. */
   readonly timeout?: number | null;
   readonly gatherJobTimeout?: number | null;
@@ -27,6 +30,8 @@ export interface Publisher {
 export interface JobHistory {
   /** Each job's publication by its jid, oldest first. */
   list(): Dict;
+  /** The runners that are at work on this host, each with its `pid`. */
+  running(): Dict[];
   /** Undefined for an unknown jid. `returns` has each minion's result. */
   find(jid: string): { load: Dict; minions: string[]; returns: Dict; endedAt: number | undefined } | undefined;
 }
@@ -47,8 +52,8 @@ export interface RunnerContext {
   minionData(): Dict;
   /** A masterless minion with the master's configuration and roots, as orchestration uses. `changes` are options. */
   masterMinion(changes?: Dict, grains?: Dict): Context;
-  /** Puts an event on the master's bus. Does nothing while the master is stopped. */
-  fire(tag: string, data: Dict): void;
+  /** Puts an event on the master's bus. False, and nothing happens, while the master is stopped. */
+  fire(tag: string, data: Dict): boolean;
   /** Blocks until the next event on the bus whose sockets are in `sockDir`. */
   nextEvent(sockDir: string): { tag: string; data: Dict };
   /** Shows a line to the user. False once nobody is reading. */

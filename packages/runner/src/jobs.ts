@@ -84,4 +84,61 @@ const active = defineRunner({
   },
 });
 
-export const jobRunners = [listJob, printJob, lookupJid, listJobs, active];
+const listRecent = defineRunner({
+  name: 'jobs.list_jobs_filter',
+  doc: 'Lists the latest `count` jobs, oldest first. Calls of `saltutil.find_job` are left out unless `filter_find_job` is False.',
+  params: {
+    count: param.integer(),
+    filter_find_job: param.flag(true),
+    ext_source,
+    outputter: param.text(null),
+    display_progress,
+  },
+  run({ history }, { count, filter_find_job, outputter }) {
+    const all = [...history.list()] as [string, Dict][];
+    const jobs = all.filter(([, load]) => !filter_find_job || load.get('fun') !== 'saltutil.find_job');
+    const data = jobs
+      .slice(Math.max(0, jobs.length - count))
+      .map(([jid, load]) => summarize(jid, load).set('JID', jid));
+    return outputter ? { outputter, data } : data;
+  },
+});
+
+const lastRun = defineRunner({
+  name: 'jobs.last_run',
+  doc: 'Shows the latest job with this function, target and metadata, or False if there is none.',
+  params: {
+    ext_source,
+    outputter: param.unsupported(null, 'use --out'),
+    metadata: searchParams.search_metadata,
+    function: searchParams.search_function,
+    target: searchParams.search_target,
+    display_progress,
+  },
+  run(context, args) {
+    const criteria = { search_metadata: args.metadata, search_function: args.function, search_target: args.target };
+    const jid = (listJobs.call(context, criteria) as Dict).keys().at(-1);
+    return jid !== undefined && printJob.call(context, { jid });
+  },
+});
+
+const exitSuccess = defineRunner({
+  name: 'jobs.exit_success',
+  doc: 'Tells for each minion of a job whether it returned something true. As in Salt, return codes play no part.',
+  params: { jid: param.text(), ext_source },
+  run(context, { jid }) {
+    const job = details(context, jid);
+    const results = dictAt(job, 'Result') ?? new Dict();
+    const ids = [...textsAt(job, 'Minions'), ...results.keys()];
+    return new Dict(ids.map((id) => [id, truthy(dictAt(results, id)?.get('return'))]));
+  },
+});
+
+const master = defineRunner({
+  name: 'jobs.master',
+  doc: 'Lists the runners that are at work on the master.',
+  params: {},
+  run: ({ history }) => history.running(),
+});
+
+export const jobRunners = [listJob, printJob, lookupJid, listJobs, listRecent, lastRun, exitSuccess, active, master];

@@ -1,7 +1,9 @@
+import { SALT_VERSION } from '@brine/grains';
 import { type Args, param } from '@brine/plugin';
 import { isValidMinionId } from '@brine/store';
-import { compareText, str } from '@brine/values';
+import { compareText, Dict, dictAt, str, textAt } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
+import { lacking } from './lacking.ts';
 import { changeSelected } from './wheel/key.ts';
 
 const pingParams = {
@@ -46,4 +48,45 @@ const down = defineRunner({
   },
 });
 
-export const manageRunners = [status, up, down];
+/** Salt's releases are `3006.30`, `3008.0rc1` or `3007.1+12.gabc`. */
+function compareVersions(a: string, b: string): number {
+  const parts = (version: string): number[] => {
+    const [, major, minor, candidate, commits] = /^(\d+)(?:\.(\d+))?(?:rc(\d+))?(?:\+(\d+))?/.exec(version) ?? [];
+    return [major ?? 0, minor ?? 0, candidate ?? Number.MAX_SAFE_INTEGER, commits ?? 0].map(Number);
+  };
+  const theirs = parts(b);
+  return Math.sign(
+    parts(a)
+      .map((part, index) => part - (theirs[index] ?? 0))
+      .find(Boolean) ?? 0,
+  );
+}
+
+const STANDINGS = ['Minion requires update', 'Up to date', 'Minion newer than master'];
+
+const versions = defineRunner({
+  name: 'manage.versions',
+  doc: 'Groups minions by how their release of Salt compares with the one that this master follows.',
+  params: {},
+  run({ publisher }) {
+    const { returns, silent } = publisher.run({ tgt: '*', tgtType: 'glob', fun: 'test.version' });
+    returns.update(silent.map((id) => [id, false]));
+    const groups = new Dict();
+    for (const id of returns.keys().map(str).sort(compareText)) {
+      const version = textAt(returns, id)?.match(/^\d\S*$/)?.[0];
+      const label = (version && STANDINGS[compareVersions(version, SALT_VERSION) + 1]) || 'Minion offline';
+      groups.set(label, (dictAt(groups, label) ?? new Dict()).set(id, version ?? false));
+    }
+    return groups.set('Master', SALT_VERSION);
+  },
+});
+
+export const manageRunners = [
+  status,
+  up,
+  down,
+  versions,
+  ...lacking('manage', 'safe_accept bootstrap', 'there is no salt-ssh'),
+  ...lacking('manage', 'bootstrap_psexec', 'Brine runs on Linux only'),
+  ...lacking('manage', 'key_regen', 'minions cannot be told to replace their keys'),
+];

@@ -1,6 +1,7 @@
 import { param } from '@brine/plugin';
 import { Dict, dumpJson, matchesLoosely, PyObject, textAt, textOrBytes, type Value } from '@brine/values';
 import { defineRunner } from './context.ts';
+import { lacking } from './lacking.ts';
 
 const event = defineRunner({
   name: 'state.event',
@@ -36,4 +37,8 @@ function asJsonData(value: Value): Value {
   return typeof text === 'string' ? text : Buffer.from(value).toString('base64');
 }
 
-export const stateRunners = [event];
+export const stateRunners = [
+  event,
+  ...lacking('state', 'pause set_pause resume rm_pause soft_kill', 'a state run cannot be paused'),
+  ...lacking('state', 'graph graph_highstate', 'Brine does not draw graphs of states'),
+];

@@ -9,6 +9,7 @@ const arg = defineRunner({
   name: 'test.arg',
   doc: 'Returns its arguments, less the keywords that start with two underscores.',
   params: anything,
+  instant: true,
   run: (_, { args, kwargs }) => ({
     args: new Tuple(args),
     kwargs: new Dict([...kwargs].filter(([key]) => !str(key).startsWith('__'))),
@@ -19,6 +20,7 @@ const rawArg = defineRunner({
   name: 'test.raw_arg',
   doc: 'Returns all of its arguments.',
   params: anything,
+  instant: true,
   run: (_, { args, kwargs }) => ({ args: new Tuple(args), kwargs }),
 });
 
@@ -31,6 +33,7 @@ const metasyntactic = defineRunner({
   name: 'test.metasyntactic',
   doc: 'Lists the placeholder names of programmers in the `us` or the `uk`.',
   params: { locality: param.text('us') },
+  instant: true,
   run: (_, { locality }) => PLACEHOLDERS.get(locality)?.split(' ') ?? null,
 });
 

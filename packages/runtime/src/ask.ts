@@ -1,9 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { loadMasterConfig } from '@brine/config';
 import { askDaemon } from '@brine/events';
-import { MAX_OUTPUT_BYTES } from '@brine/host';
+import { MAX_OUTPUT_BYTES, statIfExists } from '@brine/host';
 import { CommandError } from '@brine/plugin';
-import { type Dict, pack, unpack, type Value } from '@brine/values';
+import { type Dict, pack, textAt, unpack, type Value } from '@brine/values';
 import { bundlePath } from './bundles.ts';
 import { asPyError, failedCall, resultFromValue, resultToValue } from './call.ts';
 
@@ -15,6 +17,14 @@ export function askFromOutside(opts: Dict, service: string, argument: Value): Va
   const { value, error } = resultFromValue(unpack(stdout, { dialect: 'exact' }) as Dict);
   if (error) throw error;
   return value;
+}
+
+/** The options of the master whose configuration lies beside a minion's. */
+export function masterBeside(minionOpts: Dict): Dict {
+  const configDir = dirname(textAt(minionOpts, 'conf_file') ?? '');
+  if (['master', 'master.d'].some((name) => statIfExists(join(configDir, name))))
+    return loadMasterConfig({ configDir }).opts;
+  throw new CommandError(`This works only on the master's host, and ${configDir} holds no master's configuration`);
 }
 
 /** That process. */

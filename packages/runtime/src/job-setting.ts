@@ -3,7 +3,7 @@ import type { Logger } from '@brine/host';
 import { compilePillar } from '@brine/pillar';
 import { CommandError, type Context, type Job, type MasterChannel, type PillarRequest } from '@brine/plugin';
 import { Dict, dict, type Value } from '@brine/values';
-import { askFromOutside } from './ask.ts';
+import { askFromOutside, masterBeside } from './ask.ts';
 import { createContext, type MinionData } from './context.ts';
 import { localJob } from './jobs.ts';
 import { listRunningJobs, signalRunningJob } from './running-jobs.ts';
@@ -25,10 +25,15 @@ export interface Supervisor {
 export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Partial<Supervisor>): Context {
   const master = supervisor?.master;
   const { opts } = data;
+  const isMaster = opts.get('__role') === 'master';
   const freshPillar = (request: PillarRequest = {}): Dict =>
     master && !usesLocalFiles(opts)
       ? askForPillar(master, data, request)
       : compileOwnPillar(data, request, log, supervisor?.ask);
+  const ask = (service: string, argument: Value = null): Value => {
+    if (!isMaster && service.startsWith('master.')) return askFromOutside(masterBeside(opts), service, argument);
+    return supervisor?.ask ? supervisor.ask(service, argument) : askFromOutside(opts, service, argument);
+  };
   return createContext({
     data,
     job,
@@ -46,9 +51,9 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Pa
       },
       runningJobs: () => listRunningJobs(opts).filter((other) => other.get('jid') !== job.jid),
       signalJob: (jid, signal) => signalRunningJob(opts, jid, signal),
-      ask: (service, argument = null) =>
-        supervisor?.ask ? supervisor.ask(service, argument) : askFromOutside(opts, service, argument),
+      ask,
       fireMaster(tag, event) {
+        if (isMaster) return ask('master.fire', [tag, event]) === true;
         master?.request('_minion_event', dict({ tag, data: event }));
         return master !== undefined;
       },

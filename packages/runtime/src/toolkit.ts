@@ -1,6 +1,7 @@
 import { localFileClient, remoteFileClient } from '@brine/fileserver';
-import { subjects } from '@brine/library';
+import { runnerManual, subjects } from '@brine/library';
 import { createRenderer } from '@brine/render';
+import { runners } from '@brine/runner';
 import type { Dict } from '@brine/values';
 import type { Toolkit } from './context.ts';
 import { buildRegistries } from './registries.ts';
@@ -10,7 +11,7 @@ import { spawnCall } from './spawn-call.ts';
 /** Everything that a job can use. */
 export function fullToolkit(opts: Dict): Toolkit {
   return {
-    ...buildRegistries(subjects, opts),
+    ...buildRegistries([...subjects, runnerManual(runners)], opts),
     openFiles: (jobOpts, master) =>
       master && !usesLocalFiles(jobOpts) ? remoteFileClient(master, jobOpts) : localFileClient(jobOpts),
     createRenderer,

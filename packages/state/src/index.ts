@@ -9,7 +9,7 @@ export { execute, executeSteps, type RunOptions } from './run/executor.ts';
 export { PARALLEL_FUNCTION, performSpawnedTask } from './run/parallel.ts';
 export { hasChanges, hasFailed, RunCounter } from './run/results.ts';
 export { argumentsFor, invalidKeywords, resolveState } from './run/signature.ts';
-export { runSucceeded } from './run/success.ts';
+export { resultsSucceeded, runSucceeded } from './run/success.ts';
 export { Catalog } from './tree/catalog.ts';
 export { gatherFile, gatherTree, type Selection, type Tree } from './tree/gather.ts';
 export { selectByTop } from './tree/top.ts';

@@ -1,6 +1,7 @@
 export * from './compare.ts';
 export * from './convert.ts';
 export * from './datetime.ts';
+export * from './diff.ts';
 export * from './fields.ts';
 export * from './fnmatch.ts';
 export * from './format.ts';

@@ -16,8 +16,8 @@ interface Report {
 }
 
 /** Starts this command again in the background, and waits to hear that it is up, so that a fault is seen at once. */
-export function detach(): Promise<void> {
-  const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+export function detach(moreFlags: readonly string[] = []): Promise<void> {
+  const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1).toSpliced(1, 0, ...moreFlags)], {
     detached: true,
     env: { ...process.env, [MARKER]: '1' },
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

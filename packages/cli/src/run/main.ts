@@ -1,8 +1,9 @@
-import { generateJid, isJid, UserError } from '@brine/host';
+import { generateJid, isJid, type Logger, UserError } from '@brine/host';
 import { runRunner } from '@brine/master';
+import { Registry } from '@brine/plugin';
 import { runners } from '@brine/runner';
 import { currentUser } from '@brine/transport';
-import { Dict, dict, textAt, truthy, type Value } from '@brine/values';
+import { Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
 import {
   ARGUMENT_FLAGS,
   type CommandLine,
@@ -23,6 +24,7 @@ import {
   unsupported,
 } from '../command/index.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
+import { detach, reportStart, wasDetached } from '../daemon/detach.ts';
 import { printDocs } from '../output/docs.ts';
 
 export const SALT_RUN: CommandSpec = {
@@ -32,6 +34,7 @@ export const SALT_RUN: CommandSpec = {
   flags: [
     { names: '-t --timeout', key: 'timeout', value: 'SECONDS', read: INTEGER, help: 'How long to wait for minions.' },
     { names: '-d --doc --documentation', key: 'doc', help: 'Describe runners, or those of one module.' },
+    { names: '--async', key: 'async', help: 'Go on in the background, and only say under which tag.' },
     { names: '--jid', key: 'jid', value: 'JID', help: 'Use this job id.' },
     { names: '--skip-grains', key: 'skip_grains', help: 'Has no effect: runners load no grains.' },
     ...ARGUMENT_FLAGS,
@@ -39,45 +42,53 @@ export const SALT_RUN: CommandSpec = {
     ...logFlags(),
     STRICT_FLAG,
     ...EAUTH_FLAGS,
-    unsupported('--async', 'async'),
     unsupported('--enable-profiling', 'profiling_enabled'),
   ],
 };
 
 export async function saltRun(line: CommandLine): Promise<number> {
+  const isInBackground = wasDetached();
   const { opts, log } = configureClient(line);
   const [name, ...words] = line.words;
   prepareOutput(opts);
+  const registry = new Registry(runners);
   if (name === undefined || truthy(opts.get('doc'))) {
-    const wanted = runners.filter((runner) => !name || runner.name === name || runner.name.startsWith(`${name}.`));
-    printDocs(new Dict(wanted.map((runner) => [runner.name, runner.doc])), opts);
+    const wanted = registry.names().filter((each) => !name || each === name || each.startsWith(`${name}.`));
+    printDocs(new Dict(wanted.map((each) => [each, registry.get(each)?.doc ?? ''])), opts);
     return 0;
   }
   const jid = textAt(line.options, 'jid') ?? generateJid();
   if (!isJid(jid)) throw new UsageError('--jid must be 20 digits');
-  const user = currentUser();
+  const call = { client: 'runner', jid, name, user: currentUser(), ...functionArguments(words, opts) } as const;
+  if (registry.get(name)?.name === 'state.orchestrate') call.kwargs.set('orchestration_jid', jid);
+  // A misspelt name is reported here and now.
+  if (truthy(line.options.get('async')) && !isInBackground && registry.get(name)) return goOnInBackground(jid, log);
   const account = accountToBecome(opts);
   if (account) become(opts, account);
+  if (isInBackground) await reportStart();
   if (truthy(opts.get('show_jid'))) notice(`jid: ${jid}`, opts);
 
-  const progress = (event: Dict): unknown => display(dict({ suffix: 'progress', event }), undefined, opts);
-  const terminal = { print, progress };
-  const { value, status } = await runRunner(opts, log, {
-    client: 'runner',
-    jid,
-    name,
-    user,
-    terminal,
-    ...functionArguments(words, opts),
-  });
+  const progress = (event: Dict): void => void display(dict({ suffix: 'progress', event }), undefined, opts);
+  const { value, status } = await runRunner(opts, log, { ...call, terminal: { print, progress } });
   if (status === 'failed') throw new UserError(value as string);
   show(value, opts);
-  return status === 'ok' ? 0 : lenientExit(opts);
+  const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
+  return retcode ? Math.min(Math.abs(retcode), 255) : status === 'ok' ? 0 : lenientExit(opts);
 }
 
-/** A runner chooses its outputter by returning `{outputter, data}`. */
+/** The runner gets a process of its own, as in Salt, so that it outlives a restart of the master. */
+async function goOnInBackground(jid: string, log: Logger): Promise<number> {
+  await detach(['--jid', jid]);
+  log.warning(
+    'Running in asynchronous mode. Results of this execution may be collected by attaching to the master event bus ' +
+      `or by examining the master job cache, if configured. This execution is running under tag salt/run/${jid}`,
+  );
+  return 0;
+}
+
+/** A runner chooses its outputter by returning `{outputter, data}`. With a `retcode` beside them, all three are shown. */
 function show(value: Value, opts: Dict): void {
-  const outputter = value instanceof Dict && value.size === 2 && value.has('data') && textAt(value, 'outputter');
-  if (outputter) display((value as Dict).get('data') ?? null, outputter, opts);
-  else if (value !== null) display(value, undefined, opts);
+  const outputter = (value instanceof Dict && value.has('data') && textAt(value, 'outputter')) || undefined;
+  const data = outputter && (value as Dict).size === 2 ? ((value as Dict).get('data') ?? null) : value;
+  if (data !== null) display(data, outputter, opts);
 }

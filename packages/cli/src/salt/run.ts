@@ -1,4 +1,5 @@
 import { type BatchEvent, type Job, type LocalClient, type Outcome, runInBatches } from '@brine/client';
+import { currentUser } from '@brine/transport';
 import { Dict, numberAt, repr, textAt, truthy } from '@brine/values';
 import { display, lenientExit, notice, printError } from '../command/index.ts';
 import { noticeNoMatch, unlessBadTarget } from '../command/target.ts';
@@ -21,7 +22,7 @@ export class SaltRun {
   private readonly opts: Dict;
   private readonly tally = new Tally();
   private expected = 0;
-  private halted = false;
+  private halted: string | undefined;
 
   constructor(client: LocalClient, job: Job, opts: Dict) {
     this.client = client;
@@ -51,7 +52,8 @@ export class SaltRun {
   async inBatches(size: string): Promise<number> {
     const special = this.specialView();
     const view = special ?? batchView(this.opts);
-    const options = { size, wait: numberAt(this.opts, 'batch_wait'), failhard: this.has('failhard') };
+    const register = { cachedir: textAt(this.opts, 'cachedir') ?? '', user: currentUser() };
+    const options = { size, wait: numberAt(this.opts, 'batch_wait'), failhard: this.has('failhard'), register };
     const follow = async (): Promise<void> => {
       for await (const event of runInBatches(this.client, this.job, options)) this.onBatchEvent(event, view);
     };
@@ -59,7 +61,7 @@ export class SaltRun {
     if (this.tally.total === 0) noticeNoMatch(this.opts);
     if (this.tally.total === 0 && !this.has('static')) notice('No minions matched the target.', this.opts);
     this.finish(view, false);
-    if (this.halted) printError('[ERROR   ] Batch run stopped due to failhard');
+    if (this.halted) printError(`[ERROR   ] Batch run stopped due to ${this.halted}`);
     if (this.jid === undefined) return reportNoReturn();
     if (this.has('static')) return this.strictExit();
     return Math.min(this.tally.highestRetcode, 255) || (this.halted ? 1 : this.strictExit());
@@ -79,7 +81,7 @@ export class SaltRun {
       say(`Minion ${event.id} did not respond. No job will be sent.`);
       record({ kind: 'silent', id: event.id, jid: '' });
     } else if (event.kind === 'halted') {
-      this.halted = true;
+      this.halted = event.reason === 'stop' ? 'batch.stop' : event.reason;
       for (const id of event.unfinished) record({ kind: 'silent', id, jid: '' });
     } else {
       if (event.kind === 'silent') printError(`Minion '${event.id}' failed to respond to job sent`);

@@ -2,8 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { hashFile } from '@brine/fileserver';
 import { looksBinary } from '@brine/render';
-import { toBytes } from '@brine/values';
-import { unifiedDiff } from './diff.ts';
+import { toBytes, unifiedDiff } from '@brine/values';
 import type { Digest } from './source/source.ts';
 
 /** What a file holds or should hold: bytes in memory, or a file of any size. */

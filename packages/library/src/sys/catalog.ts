@@ -1,7 +1,7 @@
 import type { Context, Declaration, Registry } from '@brine/plugin';
 import { Dict, dict, fnmatch, str, Tuple, type Value } from '@brine/values';
 
-type Declared = Declaration & { unavailable?(context: Context): string | undefined };
+export type Declared = Declaration & { unavailable?(context: Context): string | undefined };
 export type Entry = readonly [name: string, declaration: Declaration];
 
 export function moduleOf(name: string): string {

@@ -1,13 +1,12 @@
-import { type AnyFunction, type Context, defineFunction, param } from '@brine/plugin';
+import { type AnyFunction, type Context, type Declaration, defineFunction, param, Registry } from '@brine/plugin';
 import type { Value } from '@brine/values';
 import type { Subject } from '../subject.ts';
-import { argspec, byName, type Entry, moduleOf, select } from './catalog.ts';
+import { argspec, byName, type Declared, type Entry, moduleOf, select } from './catalog.ts';
 import { manualPage } from './manual.ts';
 
-/** The same four questions are asked of execution functions and of states. */
-function describing(registry: 'functions' | 'states'): AnyFunction[] {
-  const [prefix, noun] = registry === 'states' ? ['state_', 'states'] : ['', 'execution functions'];
-  const find = (context: Context, patterns: Value[]): Entry[] => select(context, context[registry], patterns);
+/** The same four questions are asked of execution functions, of states and of runners. */
+function describing(prefix: string, noun: string, registryOf: (context: Context) => Registry<Declared>): AnyFunction[] {
+  const find = (context: Context, patterns: Value[]): Entry[] => select(context, registryOf(context), patterns);
   return [
     defineFunction({
       name: `sys.${prefix}doc`,
@@ -28,7 +27,7 @@ function describing(registry: 'functions' | 'states'): AnyFunction[] {
       run: (context, { args }) => find(context, args).map(([name]) => name),
     }),
     defineFunction({
-      name: `sys.list_${prefix}modules`,
+      name: prefix === 'runner_' ? 'sys.list_runners' : `sys.list_${prefix}modules`,
       doc: `Lists the modules of ${noun} that work on this host: all of them, or those that fit the given names or globs.`,
       params: { args: param.rest() },
       run: (context, { args }) => [...new Set(find(context, args).map(([name]) => moduleOf(name)))].sort(),
@@ -43,4 +42,15 @@ const reloadModules = defineFunction({
   run: () => true,
 });
 
-export const sysSubject: Subject = { functions: [...describing('functions'), ...describing('states'), reloadModules] };
+export const sysSubject: Subject = {
+  functions: [
+    ...describing('', 'execution functions', ({ functions }) => functions),
+    ...describing('state_', 'states', ({ states }) => states),
+    reloadModules,
+  ],
+};
+
+/** `sys.runner_doc` and its kin. Runners are not the library's, so it is handed them. */
+export function runnerManual(runners: readonly Declaration[]): Subject {
+  return { functions: describing('runner_', 'runners', () => new Registry(runners)) };
+}

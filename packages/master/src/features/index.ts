@@ -1,4 +1,5 @@
 import type { Feature } from '../core.ts';
+import { minionCache } from './minion-cache.ts';
 import { followWithReturners } from './returners.ts';
 
-export const FEATURES: readonly Feature[] = [followWithReturners];
+export const FEATURES: readonly Feature[] = [minionCache, followWithReturners];

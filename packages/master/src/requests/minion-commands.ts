@@ -1,3 +1,4 @@
+import type { ServiceDesk } from '@brine/events';
 import { FILE_COMMANDS } from '@brine/fileserver';
 import type { WorkerPool } from '@brine/runtime';
 import { Dict, dict, dictAt, sequenceItems, truthy, type Value } from '@brine/values';
@@ -28,6 +29,8 @@ export interface CommandParts {
   /** Apart, so that slow pillar never holds up a file. */
   readonly filePool: WorkerPool;
   readonly pillarPool: WorkerPool;
+  /** For pillar templates that call runners. */
+  readonly desk: ServiceDesk;
   revoke(id: string): void;
 }
 
@@ -89,7 +92,7 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
   const { opts, bus } = scope;
   const { id, key } = sender;
   const grains = (dictAt(load, 'grains') ?? new Dict()).set('id', id);
-  const pillar = await compilePillar(scope, parts.pillarPool, id, load.set('grains', grains));
+  const pillar = await compilePillar(scope, parts, id, load.set('grains', grains));
   if (!truthy(opts.get('minion_data_cache'))) return pillar;
   await sender.once(async () => {
     // Pillar for one run, or with parts missing, must not decide what `-I` targets.
@@ -104,10 +107,21 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
 }
 
 /** A failure is an error in the pillar, which stops a state run; an empty pillar would let it go on. */
-async function compilePillar({ log }: Surroundings, pool: WorkerPool, id: string, load: Dict): Promise<Dict> {
+async function compilePillar(
+  { log }: Surroundings,
+  { pillarPool, desk }: CommandParts,
+  id: string,
+  load: Dict,
+): Promise<Dict> {
   if (truthy(load.get('ext'))) return dict({ _errors: ['On-demand ext_pillar is not supported by Brine'] });
   try {
-    return (await pool.run({ name: 'pillar', argument: [id, load], timeoutMs: PILLAR_TIMEOUT_MS })) as Dict;
+    const services = { ask: (question: Value) => desk.ask(...(question as [string, Value])) };
+    return (await pillarPool.run({
+      name: 'pillar',
+      argument: [id, load],
+      services,
+      timeoutMs: PILLAR_TIMEOUT_MS,
+    })) as Dict;
   } catch (error) {
     log.error(`Cannot compile the pillar of ${id}: ${(error as Error).message}`);
     return dict({ _errors: ['The master could not compile pillar. Please see master log for details.'] });

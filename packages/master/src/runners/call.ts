@@ -1,7 +1,7 @@
 import type { MasterLink } from '@brine/client';
 import type { Counters, Logger } from '@brine/host';
 import type { Store } from '@brine/store';
-import type { Dict, Value } from '@brine/values';
+import { type Dict, dict, type Value } from '@brine/values';
 
 /** A runner or a wheel function to run. Whoever makes the call has already checked that it is allowed. */
 export interface RunnerCall {
@@ -47,9 +47,15 @@ export interface RunnerHost {
   readonly log: Logger;
   readonly counters: Counters;
   readonly store: Store;
-  fire(tag: string, data: Dict): void | Promise<void>;
+  /** False while there is no bus. */
+  fire(tag: string, data: Dict): boolean | Promise<boolean>;
   /** Uses a service of the daemon's desk. */
   ask(service: string, argument: Value): Promise<Value>;
   /** A new way to publish and listen, in this user's name. */
   link(user: string): MasterLink;
+}
+
+/** The data of a call's `new` event. */
+export function describeCall({ client, name, args, kwargs, user }: RunnerCall, jid: string): Dict {
+  return dict({ fun: `${client}.${name}`, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
 }

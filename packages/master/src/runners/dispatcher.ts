@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, generateJid } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
 import { Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
-import type { RunnerCall, RunnerHost, RunnerResult, StartedCall } from './call.ts';
+import { describeCall, type RunnerCall, type RunnerHost, type RunnerResult, type StartedCall } from './call.ts';
 import { FleetServices } from './fleet-services.ts';
 import { runnerServices } from './services.ts';
 import { type Turn, Turnstile, type TurnstileLimits } from './turnstile.ts';
@@ -58,8 +58,7 @@ export class Dispatcher {
   }
 
   private async conduct(call: RunnerCall, jid: string, tag: string): Promise<RunnerResult> {
-    const { client, name, args, kwargs, user } = call;
-    const report = dict({ fun: `${client}.${name}`, jid, user, fun_args: kwargs.size > 0 ? [...args, kwargs] : args });
+    const report = describeCall(call, jid);
     await this.announce(`${tag}/new`, report);
     const ending = await this.inTurn(call, jid, tag).catch(
       (error): Ending => ({ value: errorMessage(error), status: 'failed', success: false }),
@@ -68,7 +67,7 @@ export class Dispatcher {
     report.update(dict({ return: ending.value, success: ending.success, retcode }));
     const published = withoutPrivateKey(call, report);
     await this.remember(jid, published).catch((error) =>
-      this.host.log.error(`Cannot store the result of ${name} (job ${jid}): ${errorMessage(error)}`),
+      this.host.log.error(`Cannot store the result of ${call.name} (job ${jid}): ${errorMessage(error)}`),
     );
     await this.announce(`${tag}/ret`, published);
     return { ...ending, report };

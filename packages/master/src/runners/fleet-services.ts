@@ -1,7 +1,7 @@
 import { type Job, LocalClient, narrowToSubset, type Outcome, runInBatches } from '@brine/client';
 import type { Service } from '@brine/events';
-import { splitArguments } from '@brine/runtime';
 import { compileGlob, Dict, dict, dictAt, equals, listAt, numberAt, textAt, truthy, type Value } from '@brine/values';
+import { parseArguments } from '@brine/yaml';
 import type { RunnerCall, RunnerHost, RunnerResult } from './call.ts';
 import { EventFeed } from './event-feed.ts';
 
@@ -18,15 +18,12 @@ export class FleetServices {
 
   constructor(host: RunnerHost, run: (call: RunnerCall) => Promise<RunnerResult>) {
     this.host = host;
-    const runNested = async (request: Value): Promise<Value> => {
-      const { report, status } = await run(nestedCall(request as Dict));
-      return [report, status];
-    };
+    const runNested = async (request: Value): Promise<Value> => (await run(nestedCall(request as Dict))).report;
     this.byName = new Map<string, Service>([
       ['master.publish', (request) => this.publish(request as Dict)],
       ['master.run', (requests) => Promise.all((requests as Value[]).map(runNested))],
       ['master.awaitEvents', (request) => this.awaitEvents(request as Dict)],
-      ['master.fire', async (event) => (await host.fire(...(event as [string, Dict]))) ?? null],
+      ['master.fire', (event) => host.fire(...(event as [string, Dict]))],
     ]);
   }
 
@@ -34,12 +31,12 @@ export class FleetServices {
     for (const resource of this.open) resource.close();
   }
 
-  /** Gives each minion's `ret`, `out`, `retcode` and `jid` in order of arrival, or `failed` for a silent one. */
+  /** Gives each minion's `ret`, `out`, `retcode` and `jid` in order of arrival, or `failed` for one that is missed. */
   private publish(request: Dict): Promise<Dict> {
     const client = new LocalClient(this.host.opts, this.host.link(textAt(request, 'user') ?? 'root'));
     return this.using(client, async () => {
       const results = new Dict();
-      for await (const outcome of outcomesOf(client, request)) {
+      for await (const outcome of outcomesOf(client, request, this.host.opts)) {
         const { kind, id } = outcome;
         if (kind !== 'returned') results.set(id, dict({ failed: true }));
         else
@@ -94,7 +91,7 @@ export class FleetServices {
 }
 
 function nestedCall(request: Dict): RunnerCall {
-  const { args, kwargs } = splitArguments(listAt(request, 'arg') ?? []);
+  const { args, kwargs } = parseArguments(listAt(request, 'arg') ?? []);
   return {
     client: request.get('client') === 'wheel' ? 'wheel' : 'runner',
     name: textAt(request, 'fun') ?? '',
@@ -106,25 +103,44 @@ function nestedCall(request: Dict): RunnerCall {
   };
 }
 
+function jobOf(request: Dict): Job {
+  const [arg, kwarg] = [listAt(request, 'arg') ?? [], dictAt(request, 'kwarg')];
+  return {
+    tgt: request.get('tgt') ?? null,
+    tgtType: textAt(request, 'tgt_type'),
+    fun: textAt(request, 'fun') ?? '',
+    arg: kwarg?.size ? [...arg, dict({ __kwarg__: true }).update(kwarg)] : arg,
+    ret: textAt(request, 'ret'),
+    retConfig: textAt(request, 'ret_config'),
+    retKwargs: dictAt(request, 'ret_kwargs'),
+  };
+}
+
 async function* outcomesOf(
   client: LocalClient,
   request: Dict,
-): AsyncGenerator<Outcome | { kind: 'unreachable'; id: string }> {
+  opts: Dict,
+): AsyncGenerator<Outcome | { kind: 'missed'; id: string }> {
   const patience = {
     timeout: numberAt(request, 'timeout') || undefined,
     gatherJobTimeout: numberAt(request, 'gather_job_timeout') || undefined,
   };
-  let job: Job = {
-    tgt: request.get('tgt') ?? null,
-    tgtType: textAt(request, 'tgt_type'),
-    fun: textAt(request, 'fun') ?? '',
-    arg: listAt(request, 'arg'),
-  };
+  let job = jobOf(request);
   const [subset, size] = [numberAt(request, 'subset'), textAt(request, 'batch')];
   if (subset) job = await narrowToSubset(client, job, subset, patience);
-  if (!size) return yield* (await client.start(job, patience))?.outcomes ?? [];
-  const batch = { ...patience, size, wait: numberAt(request, 'batch_wait'), failhard: truthy(request.get('failhard')) };
-  for await (const event of runInBatches(client, job, batch)) {
-    if (event.kind !== 'started' && event.kind !== 'halted') yield event;
+  const expected = truthy(request.get('expect_minions'));
+  if (!size) {
+    const outcomes = (await client.start(job, patience))?.outcomes ?? [];
+    for await (const outcome of outcomes) if (expected || outcome.kind === 'returned') yield outcome;
+    return;
+  }
+  const pace = { size, wait: numberAt(request, 'batch_wait'), failhard: truthy(request.get('failhard')) };
+  const register = { cachedir: textAt(opts, 'cachedir') ?? '', user: textAt(request, 'user') ?? 'root' };
+  for await (const event of runInBatches(client, job, { ...patience, ...pace, register })) {
+    // A minion that answered the ping and then fell silent, or was never given the job, has not done its part.
+    if (event.kind === 'returned' || event.kind === 'silent') yield event;
+    else if (event.kind === 'unreachable' && expected) yield { kind: 'missed', id: event.id };
+    else if (event.kind === 'halted' && event.reason === 'stop')
+      yield* event.unfinished.map((id) => ({ kind: 'missed' as const, id }));
   }
 }

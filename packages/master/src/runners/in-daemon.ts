@@ -18,7 +18,10 @@ export function dispatchInDaemon(core: Core): Dispatcher {
     log,
     counters,
     store,
-    fire: (tag, data) => bus.fire(tag, data),
+    fire(tag, data) {
+      bus.fire(tag, data);
+      return true;
+    },
     ask: (service, argument) => desk.ask(service, argument),
     link: (user) => ({ request: (load) => publish(core, load.copy().set('user', user)), subscribe, close() {} }),
   });

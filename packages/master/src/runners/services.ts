@@ -21,10 +21,6 @@ export function runnerServices(
 ): { services: Task['services']; close(): void } {
   const { opts, log, store } = host;
   let feed: EventFeed | undefined;
-  const fire = async (eventTag: string, data: Value): Promise<null> => {
-    await host.fire(eventTag, data as Dict);
-    return null;
-  };
   const services: Task['services'] = {
     ask(question) {
       const [name, argument] = question as [string, Value];
@@ -46,7 +42,7 @@ export function runnerServices(
     print: (line) => call.terminal?.print(line as string) ?? false,
     progress(data) {
       call.terminal?.progress(data as Dict);
-      return fire(`${tag}/progress`, data);
+      return host.fire(`${tag}/progress`, data as Dict);
     },
   };
   return { services, close: () => feed?.close() };

@@ -3,7 +3,7 @@ import { type Dict, deepCopy, dictAt, textAt } from '@brine/values';
 
 /** What the master's pillar workers do. */
 export const pillarTasks: Tasks = {
-  pillar(argument, { setup, log }) {
+  pillar(argument, { setup, log, call }) {
     const [id, load] = argument as [string, Dict];
     // A template can change `opts`, and must not reach the next minion's compilation.
     const opts = deepCopy(setup as Dict).set('id', id);
@@ -12,6 +12,8 @@ export const pillarTasks: Tasks = {
       pillarenv: textAt(load, 'pillarenv'),
       override: dictAt(load, 'pillar_override'),
     };
-    return compileOwnPillar({ opts, grains: load.get('grains') as Dict }, request, log);
+    return compileOwnPillar({ opts, grains: load.get('grains') as Dict }, request, log, (...question) =>
+      call('ask', question),
+    );
   },
 };

@@ -1,9 +1,20 @@
+import { defaultOptions } from '@brine/config';
 import { collectGrains } from '@brine/grains';
-import { type Context, Registry } from '@brine/plugin';
+import { type Context, type Job, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions } from '@brine/runner';
-import { asPyError, type Daemon, localJob, openJob, refuseUnknownKeywords, type Tasks } from '@brine/runtime';
+import {
+  asPyError,
+  type Daemon,
+  listRunningJobs,
+  localJob,
+  openJob,
+  publishedJob,
+  refuseUnknownKeywords,
+  type Tasks,
+  whileListed,
+} from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
-import type { RunnerCall, RunnerResult } from '../runners/call.ts';
+import { describeCall, type RunnerCall, type RunnerResult } from '../runners/call.ts';
 
 type Request = [
   RunnerCall['client'],
@@ -30,7 +41,9 @@ export const runnerTasks: Tasks = {
     try {
       refuseUnknownKeywords(runner, kwargs);
       const context = contextOf(daemon, jid, user, () => (status = 'flagged'));
-      const value = runner.invoke(context, args, kwargs);
+      const invoke = (): Value => runner.invoke(context, args, kwargs);
+      const job = (): Job => publishedJob(describeCall({ client, name, args, kwargs, user }, jid));
+      const value = runner.instant ? invoke() : whileListed(context.opts, job(), daemon.log, invoke);
       return [value, status, !(value instanceof Dict && numberAt(value, 'retcode'))];
     } catch (thrown) {
       const { kind, message } = asPyError(thrown);
@@ -61,7 +74,7 @@ function contextOf(daemon: Daemon, jid: string, user: string, flagProblem: () =>
     history: historyOf(daemon),
     minionData: () => daemon.call('minionData') as Dict,
     masterMinion: (changes, grains) => openMasterMinion(context, changes, grains),
-    fire: (tag, data) => void ask('master.fire', [tag, data]),
+    fire: (tag, data) => ask('master.fire', [tag, data]) === true,
     nextEvent(sockDir) {
       const [tag, data] = daemon.call('nextEvent', sockDir) as [string, Dict];
       return { tag, data };
@@ -75,8 +88,8 @@ function contextOf(daemon: Daemon, jid: string, user: string, flagProblem: () =>
 }
 
 function publish({ ask, user }: RunnerContext, job: FleetJob): { returns: Dict; silent: string[] } {
-  const { tgt, tgtType, fun, arg, timeout, gatherJobTimeout } = job;
-  const request = dict({ tgt, tgt_type: tgtType, fun, arg, timeout, gather_job_timeout: gatherJobTimeout, user });
+  const { tgtType: tgt_type, gatherJobTimeout: gather_job_timeout, ...rest } = job;
+  const request = dict({ ...rest, tgt_type, gather_job_timeout, user, expect_minions: true });
   const results = [...(ask('master.publish', request) as Dict)] as [string, Dict][];
   return {
     returns: new Dict(results.flatMap(([id, result]) => (result.has('ret') ? [[id, result.get('ret') ?? null]] : []))),
@@ -87,6 +100,7 @@ function publish({ ask, user }: RunnerContext, job: FleetJob): { returns: Dict; 
 function historyOf(daemon: Daemon): RunnerContext['history'] {
   return {
     list: () => daemon.call('listJobs') as Dict,
+    running: () => listRunningJobs(daemon.setup as Dict),
     find(jid) {
       const job = daemon.call('findJob', jid) as Dict | null;
       if (!job) return undefined;
@@ -102,7 +116,8 @@ function openMasterMinion(
   given?: Dict,
 ): Context {
   // A template can change `opts`, and must not reach the next call.
-  const opts = deepCopy(masterOpts)
+  const opts = defaultOptions('minion')
+    .update(deepCopy(masterOpts))
     .set('file_client', 'local')
     .update(changes ?? []);
   let grains = given;

@@ -1,4 +1,4 @@
-import type { Dict } from '@brine/values';
+import { Dict, type Value } from '@brine/values';
 import type { Program } from '../compile/compile.ts';
 import { bit, type Step } from '../compile/step.ts';
 import { hasFailed } from './results.ts';
@@ -19,4 +19,12 @@ export function runSucceeded(results: Dict, { steps }: Pick<Program, 'steps'>): 
   return (
     results.size > 0 && [...results].every(([tag, result]) => !hasFailed(result as Dict) || forgiven.has(tag as string))
   );
+}
+
+/** As `runSucceeded`, for results that come without their program, as a minion's do. They may be nested by host. */
+export function resultsSucceeded(results: Value | undefined): boolean {
+  if (!(results instanceof Dict) || results.size === 0) return false;
+  const isGood = (entry: Dict): boolean => (entry.has('result') ? !hasFailed(entry) : resultsSucceeded(entry));
+  // A refusal, such as that of a disabled highstate, is a dictionary without results.
+  return results.values().every((entry) => entry instanceof Dict && isGood(entry));
 }

@@ -1,9 +1,17 @@
 import { type Args, failed, param, type StateContext, succeeded } from '@brine/plugin';
-import { escapeRegex, RegexError, RegexFlag, sequenceItems, splitLines, str, type Value } from '@brine/values';
+import {
+  escapeRegex,
+  RegexError,
+  RegexFlag,
+  sequenceItems,
+  splitLines,
+  str,
+  unifiedDiff,
+  type Value,
+} from '@brine/values';
 import { makeDirectories } from '../access.ts';
 import { fromByteText, HIDDEN_DIFF, toByteText } from '../content.ts';
 import { defineFileState, failUnlessAbsolute, pathParam, type Step } from '../define.ts';
-import { unifiedDiff } from '../diff.ts';
 import { dirName, exists, isDirectory } from '../paths.ts';
 import { appendBytes } from '../write.ts';
 import { sourceTextParams, sourceTexts } from './source-texts.ts';

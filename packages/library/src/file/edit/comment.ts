@@ -1,8 +1,7 @@
 import { type Args, failed, param, succeeded } from '@brine/plugin';
-import { compileRegex, Dict, RegexFlag } from '@brine/values';
+import { compileRegex, Dict, RegexFlag, unifiedDiff } from '@brine/values';
 import { fromByteText, linesOf, toByteText } from '../content.ts';
 import { defineFileFunction, defineFileState, pathParam, type Step } from '../define.ts';
-import { unifiedDiff } from '../diff.ts';
 import { failUnlessPresent } from './edit-state.ts';
 import {
   byteRegex,

@@ -1,9 +1,8 @@
 import { readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { type Args, InvocationError, param, succeeded } from '@brine/plugin';
-import { compileRegex, escapeRegex, parseRegexFlags, RegexFlag, str, truthy } from '@brine/values';
+import { compileRegex, escapeRegex, parseRegexFlags, RegexFlag, str, truthy, unifiedDiff } from '@brine/values';
 import { toByteText, universalLinesOf } from '../content.ts';
 import { defineFileFunction, defineFileState, failUnlessAbsolute, pathParam } from '../define.ts';
-import { unifiedDiff } from '../diff.ts';
 import { decodeText, encodeText } from '../encodings.ts';
 import { exists, isLink } from '../paths.ts';
 import { replaceWithLink, rewriteFile } from '../write.ts';

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { InvocationError } from '@brine/plugin';
-import { compileRegex, type PyRegex, RegexFlag, str, truthy, type Value } from '@brine/values';
+import { compileRegex, type PyRegex, RegexFlag, str, truthy, unifiedDiff, type Value } from '@brine/values';
 import { fromByteText, isBinary, toByteText, universalLinesOf } from '../content.ts';
-import { unifiedDiff } from '../diff.ts';
 import { exists, realPath } from '../paths.ts';
 import { copyWithAccess, rewriteFile } from '../write.ts';
 

@@ -11,15 +11,14 @@ interface Span {
   readonly bEnd: number;
 }
 
-const CONTEXT_LINES = 3;
 /** From this length on, a line that makes up over 1% of `b` cannot start a match. */
 const POPULARITY_THRESHOLD = 200;
 
 /** The lines of the diff. Only headers get a line break; the others keep what they came with. */
-export function unifiedDiff(a: readonly string[], b: readonly string[], aName = '', bName = ''): string[] {
-  const hunks = groupIntoHunks(editsBetween(a, b));
+export function unifiedDiff(a: readonly string[], b: readonly string[], aName = '', bName = '', context = 3): string[] {
+  const hunks = groupIntoHunks(editsBetween(a, b), context);
   if (hunks.length === 0) return [];
-  return [`--- ${aName}\n`, `+++ ${bName}\n`, ...hunks.flatMap((edits) => formatHunk(a, b, edits))];
+  return [`--- ${aName}\n`, `+++ ${bName}\n`, ...hunks.flatMap((edits) => formatHunk(a, b, edits, context))];
 }
 
 function indexLines(lines: readonly string[]): Map<string, number[]> {
@@ -70,20 +69,20 @@ function editsBetween(a: readonly string[], b: readonly string[]): Span[] {
   return edits;
 }
 
-function groupIntoHunks(edits: readonly Span[]): Span[][] {
+function groupIntoHunks(edits: readonly Span[], context: number): Span[][] {
   const hunks: Span[][] = [];
   for (const [index, edit] of edits.entries()) {
     const gap = edit.aStart - (edits[index - 1]?.aEnd ?? -Infinity);
-    if (gap > 2 * CONTEXT_LINES) hunks.push([]);
+    if (gap > 2 * context) hunks.push([]);
     hunks.at(-1)?.push(edit);
   }
   return hunks;
 }
 
-function formatHunk(a: readonly string[], b: readonly string[], edits: readonly Span[]): string[] {
+function formatHunk(a: readonly string[], b: readonly string[], edits: readonly Span[], context: number): string[] {
   const [first, last] = [edits[0] as Span, edits.at(-1) as Span];
-  const before = Math.min(CONTEXT_LINES, first.aStart);
-  const after = Math.min(CONTEXT_LINES, a.length - last.aEnd);
+  const before = Math.min(context, first.aStart);
+  const after = Math.min(context, a.length - last.aEnd);
   const marked = (mark: string, lines: readonly string[], start: number, end: number): string[] =>
     lines.slice(start, end).map((line) => mark + line);
   return [

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unifiedDiff } from '@brine/values';
 import { expect, it } from 'vitest';
 import { ROOT } from '../../../test/support/paths.ts';
-import { unifiedDiff } from '../src/file/diff.ts';
 
 it('chooses the hunks that difflib chooses', () => {
   const { cases } = JSON.parse(readFileSync(join(ROOT, 'fixtures/diffs.json'), 'utf8'));

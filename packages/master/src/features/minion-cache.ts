@@ -1,0 +1,16 @@
+import type { Feature } from '../core.ts';
+
+/** Lets the `cache` runners drop what the master knows of minions, which it holds in memory too. */
+export const minionCache: Feature = ({ desk, records, keyring }) => {
+  desk.add('minions.forget', async (request) => {
+    const [ids, kind] = request as [string[], string];
+    const changes = kind === 'grains' ? { grains: undefined } : { pillar: undefined };
+    await Promise.all(
+      ids.map((id) => {
+        const key = keyring.accepted.get(id);
+        return key && records.update(id, key, changes);
+      }),
+    );
+    return null;
+  });
+};
