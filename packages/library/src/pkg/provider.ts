@@ -38,16 +38,37 @@ export interface Holds {
   set(context: Context, name: string, held: boolean): { old: Value; new: Value } | undefined;
 }
 
+/** Where packages come from. `repo` is Salt's name for a repository, and `settings` are the keywords that go with it. */
+export interface Repositories {
+  list(context: Context, settings: Dict): Dict;
+  /** Empty if there is no such repository. */
+  get(context: Context, repo: string, settings: Dict): Dict;
+  /** What `get` should give, and whether `modify` has anything to do. */
+  review(context: Context, repo: string, settings: Dict): { wanted: Dict; isCurrent: boolean };
+  modify(context: Context, repo: string, settings: Dict): Dict;
+  /** Whether `remove` has anything to do. */
+  has(context: Context, repo: string, settings: Dict): boolean;
+  /** Says what it did. */
+  remove(context: Context, repo: string, settings: Dict): string;
+  /** The settings that the arguments of `pkgrepo.managed` stand for. */
+  fromState(name: string, enabled: boolean, args: Dict): Dict;
+  /** The distribution's own hosting service: a prefix of `repo`, and an argument of the states. */
+  readonly hosting: 'ppa' | 'copr';
+  /** Whether the package manager fetches a new repository's index unasked. */
+  readonly refreshesItself: boolean;
+}
+
 /** One package manager. The methods that change packages give the messages of the commands that failed. */
 export interface PackageProvider {
-  /** Salt's name for it, as in the `providers` option. */
-  readonly module: string;
+  /** Salt's names for it, as in the `providers` option. */
+  readonly modules: readonly string[];
+  readonly repositories: Repositories;
   readonly holds: Holds;
-  /** Whether a removal can leave configuration files behind. */
+  /** Whether a removal can leave configuration files behind, so that purging differs from it. */
   readonly keepsConfiguration: boolean;
   /** How Salt starts the message of a failed installation or removal. */
   readonly failurePrefix: string;
-  suits(grains: Dict): boolean;
+  suits(context: Context): boolean;
 
   /** Files of which at least one changes whenever the inventory does. */
   databaseFiles(context: Context): string[];

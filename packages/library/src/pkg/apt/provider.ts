@@ -7,6 +7,7 @@ import type { InstallTarget, PackageProvider, Versions } from '../provider.ts';
 import { compareDebianVersions } from '../version-order.ts';
 import { labelOf } from '../versions.ts';
 import { describeFile, files, holds, isNative, owner, readInventory, select } from './dpkg.ts';
+import { repositories } from './repositories.ts';
 import { runApt } from './run.ts';
 
 const FETCH_OUTCOMES: Readonly<Record<string, boolean | null>> = { Get: true, Hit: null, Ign: false, Err: false };
@@ -94,11 +95,12 @@ function install(context: Context, targets: readonly InstallTarget[], options: M
 }
 
 export const apt: PackageProvider = {
-  module: 'aptpkg',
+  modules: ['aptpkg'],
+  repositories,
   holds,
   keepsConfiguration: true,
   failurePrefix: 'Problem encountered',
-  suits: (grains) => grains.get('os_family') === 'Debian',
+  suits: ({ grains }) => grains.get('os_family') === 'Debian',
   databaseFiles: () => ['/var/lib/dpkg/status', '/var/lib/dpkg/updates'],
   readInventory,
   splitArch(full) {
