@@ -21,7 +21,12 @@ function groupName(name: string): string {
 
 export function runAlternatives(context: Context, verb: string, words: string[], priority?: number): RunResult {
   const program = context.grains.get('os_family') === 'RedHat' ? 'alternatives' : 'update-alternatives';
-  return runTool(context, [program, `--${verb}`, ...words.map(operand), ...(priority === undefined ? [] : [`${priority}`])]);
+  return runTool(context, [
+    program,
+    `--${verb}`,
+    ...words.map(operand),
+    ...(priority === undefined ? [] : [`${priority}`]),
+  ]);
 }
 
 export function answerOf({ status, stdout, stderr }: RunResult): string {
@@ -84,7 +89,8 @@ export const alternativesFunctions = [
     doc: "Adds a choice to a group, and gives the tool's output.",
     unavailable,
     params: { name, link: param.text(), path, priority: param.integer() },
-    run: (context, args) => answerOf(runAlternatives(context, 'install', [args.link, args.name, args.path], args.priority)),
+    run: (context, args) =>
+      answerOf(runAlternatives(context, 'install', [args.link, args.name, args.path], args.priority)),
   }),
   defineFunction({
     name: 'alternatives.auto',
@@ -93,13 +99,14 @@ export const alternativesFunctions = [
     params: { name },
     run: (context, args) => answerOf(runAlternatives(context, 'auto', [args.name])),
   }),
-  ...Object.entries({ remove: 'Takes a choice out of a group', set: 'Fixes a group on one choice' }).map(([verb, doc]) =>
-    defineFunction({
-      name: `alternatives.${verb}`,
-      doc: `${doc}, and gives the tool's output.`,
-      unavailable,
-      params: { name, path },
-      run: (context, args) => answerOf(runAlternatives(context, verb, [args.name, args.path])),
-    }),
+  ...Object.entries({ remove: 'Takes a choice out of a group', set: 'Fixes a group on one choice' }).map(
+    ([verb, doc]) =>
+      defineFunction({
+        name: `alternatives.${verb}`,
+        doc: `${doc}, and gives the tool's output.`,
+        unavailable,
+        params: { name, path },
+        run: (context, args) => answerOf(runAlternatives(context, verb, [args.name, args.path])),
+      }),
   ),
 ];

@@ -87,7 +87,13 @@ export const debconfFunctions = [
     name: 'debconf.set',
     doc: 'Answers one question. Further arguments are further words of the value.',
     unavailable,
-    params: { package: param.text(), question: param.text(), type: param.text(), value: param.value(), extra: param.rest() },
+    params: {
+      package: param.text(),
+      question: param.text(),
+      type: param.text(),
+      value: param.value(),
+      extra: param.rest(),
+    },
     run(context, args) {
       const words = [args.value, ...args.extra].map((word) => (typeof word === 'boolean' ? String(word) : str(word)));
       load(context, lineOf([args.package, args.question, args.type, words.join(' ')]));
@@ -129,13 +135,20 @@ const set = defineState({
     guarded(() => {
       const current = new Set(readAnswers(context).map((answer) => answer.join(' ')));
       const answers = [...data].map(([question, given]) => answerOf(name, str(question), given));
-      const pending = answers.filter((answer) => !current.has(answer.join(' ').trimEnd()) && !current.has(answer.join(' ')));
+      const pending = answers.filter(
+        (answer) => !current.has(answer.join(' ').trimEnd()) && !current.has(answer.join(' ')),
+      );
       if (pending.length === 0) return succeeded('All specified answers are already set');
       const input = pending.map(lineOf).join('');
       const unchanged = answers.flatMap((answer) => (pending.includes(answer) ? [] : `${answer[1]} `));
       const comment = unchanged.length > 0 ? `Unchanged answers: ${unchanged.join('')}` : '';
       const changes = (prefix: string): Dict =>
-        new Dict(pending.map(([, question, type, value]) => [question, prefix + (type === 'password' ? '(password hidden)' : value)]));
+        new Dict(
+          pending.map(([, question, type, value]) => [
+            question,
+            prefix + (type === 'password' ? '(password hidden)' : value),
+          ]),
+        );
       return {
         comment,
         changes: changes('New value: '),

@@ -52,6 +52,10 @@ function defineRemover(name: string, purge: boolean, doc: string) {
 }
 
 export const removeFunctions = [
-  defineRemover('pkg.remove', false, 'Removes `name` or the list `pkgs`, and what depends on them. A name may hold `*`.'),
+  defineRemover(
+    'pkg.remove',
+    false,
+    'Removes `name` or the list `pkgs`, and what depends on them. A name may hold `*`.',
+  ),
   defineRemover('pkg.purge', true, 'As `pkg.remove`, but with apt also deletes their configuration files.'),
 ];

@@ -2,7 +2,7 @@ import { type Context, defineFunction, param, paramKind } from '@brine/plugin';
 import type { Dict } from '@brine/values';
 import { PackageError } from './errors.ts';
 import { watchingPackages } from './inventory.ts';
-import { type ManagerOptions, isTrue, withManagerParams } from './params.ts';
+import { isTrue, type ManagerOptions, withManagerParams } from './params.ts';
 import { providerOf, withoutProvider } from './providers.ts';
 import { refreshIndexes } from './refresh.ts';
 import { wantedPackages } from './targets.ts';

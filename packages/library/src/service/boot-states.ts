@@ -114,6 +114,14 @@ function defineMaskState(name: string, masked: boolean, doc: string) {
 export const bootStates = [
   enabled,
   disabled,
-  defineMaskState('service.masked', true, 'Keeps a systemd unit from being started: with `runtime`, until the next boot.'),
-  defineMaskState('service.unmasked', false, 'Lifts the lasting mask of a systemd unit, or with `runtime` the passing one.'),
+  defineMaskState(
+    'service.masked',
+    true,
+    'Keeps a systemd unit from being started: with `runtime`, until the next boot.',
+  ),
+  defineMaskState(
+    'service.unmasked',
+    false,
+    'Lifts the lasting mask of a systemd unit, or with `runtime` the passing one.',
+  ),
 ];

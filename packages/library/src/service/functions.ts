@@ -1,4 +1,4 @@
-import { defineFunction, param } from '@brine/plugin';
+import { type Context, defineFunction, param } from '@brine/plugin';
 import { compareText, compileGlob, Dict, hasGlob } from '@brine/values';
 import type { Action } from './provider.ts';
 import { providerOf, withoutProvider as unavailable } from './providers.ts';
@@ -11,13 +11,23 @@ export function sortedNames(names: readonly string[]): string[] {
   return [...new Set(names)].sort(compareText);
 }
 
+/** A change that did not work also fails the job. */
+function reported(context: Context, worked: boolean): boolean {
+  if (!worked) context.job.retcode = 1;
+  return worked;
+}
+
 function defineControl(action: Action, doc: string) {
   return defineFunction({
     name: `service.${action.replace('-', '_')}`,
     doc: `${doc} With systemd, \`no_block\` returns as soon as the job is queued.`,
     unavailable,
-    params: { name, no_block: param.flag(action === 'force-reload' || null), ...(action === 'stop' ? {} : UNMASK_PARAMS) },
-    run: (context, args) => providerOf(context).control(context, action, args.name, args),
+    params: {
+      name,
+      no_block: action === 'force-reload' ? param.flag(true) : param.flag(null),
+      ...(action === 'stop' ? {} : UNMASK_PARAMS),
+    },
+    run: (context, args) => reported(context, providerOf(context).control(context, action, args.name, args)),
   });
 }
 
@@ -69,7 +79,7 @@ const enable = defineFunction({
   doc: 'Makes a service start at boot.',
   unavailable,
   params: { name, no_block: param.flag(false), ...UNMASK_PARAMS, root, kwargs: param.ignoredKeywords() },
-  run: (context, args) => providerOf(context).setEnabled(context, args.name, true, args),
+  run: (context, args) => reported(context, providerOf(context).setEnabled(context, args.name, true, args)),
 });
 
 const disable = defineFunction({
@@ -77,7 +87,7 @@ const disable = defineFunction({
   doc: 'Keeps a service from starting at boot.',
   unavailable,
   params: { name, no_block: param.flag(false), root, kwargs: param.ignoredKeywords() },
-  run: (context, args) => providerOf(context).setEnabled(context, args.name, false, args),
+  run: (context, args) => reported(context, providerOf(context).setEnabled(context, args.name, false, args)),
 });
 
 export const serviceFunctions = [

@@ -77,7 +77,8 @@ function reach(context: Context, args: RunArgs, goal: Goal): Outcome {
   const success = goal === 'running' ? `Started service ${name}` : `Service ${name} was killed`;
   const own = condition === goal ? success : `Service ${name} ${GOALS[goal].failure}`;
   const boot = enable === null ? undefined : outcomeOf(planBoot(context, args, enable, condition));
-  const delay = obeyed && init_delay && goal === 'running' ? `\nDelayed return for ${str(toValue(init_delay))} seconds` : '';
+  const delay =
+    obeyed && init_delay && goal === 'running' ? `\nDelayed return for ${str(toValue(init_delay))} seconds` : '';
   return {
     result: condition === goal && boot?.result !== false,
     comment: (boot?.comment ?? own) + delay,
@@ -124,6 +125,9 @@ function defineRunState(goal: Goal, doc: string) {
 }
 
 export const runStates = [
-  defineRunState('running', 'Keeps a service running, and restarts it, or with `reload` reloads it, when a watched state changes.'),
+  defineRunState(
+    'running',
+    'Keeps a service running, and restarts it, or with `reload` reloads it, when a watched state changes.',
+  ),
   defineRunState('dead', 'Keeps a service stopped.'),
 ];

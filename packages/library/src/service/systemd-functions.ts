@@ -2,7 +2,16 @@ import { type Context, defineFunction, param } from '@brine/plugin';
 import { Dict, dictAt, type Value } from '@brine/values';
 import { sortedNames } from './functions.ts';
 import { serviceProviders } from './providers.ts';
-import { dormantSystemd, listing, masks, properties, reloadUnitFiles, serviceNames, systemd, unitFilesIn } from './systemd.ts';
+import {
+  dormantSystemd,
+  listing,
+  masks,
+  properties,
+  reloadUnitFiles,
+  serviceNames,
+  systemd,
+  unitFilesIn,
+} from './systemd.ts';
 
 const unavailable = serviceProviders.unless(systemd, dormantSystemd);
 const MASK_PARAMS = { name: param.text(), runtime: param.flag(false), root: param.text(null) };

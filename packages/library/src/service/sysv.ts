@@ -73,8 +73,7 @@ export const sysv: ServiceProvider = {
     return which === 'disabled' ? names.filter((name) => !started.includes(name)) : names;
   },
   exists: (_context, name) => initScripts().includes(name),
-  isRunning: (context, name, signature) =>
-    signature ? hasProcess(signature) : runScript(context, name, 'status'),
+  isRunning: (context, name, signature) => (signature ? hasProcess(signature) : runScript(context, name, 'status')),
   isEnabled: (context, name) => startedScripts(context).includes(name),
   control: (context, action, name) => runScript(context, name, action),
   setEnabled(context, name, enabled) {

@@ -67,7 +67,12 @@ const setSelections = defineFunction({
   name: 'pkg.set_selections',
   doc: "Sets dpkg's selections from a file, or from a dictionary as `pkg.get_selections` gives. `clear` first selects every other package for removal.",
   unavailable,
-  params: { path: param.text(null), selection: param.value(null), clear: param.flag(false), saltenv: param.text('base') },
+  params: {
+    path: param.text(null),
+    selection: param.value(null),
+    clear: param.flag(false),
+    saltenv: param.text('base'),
+  },
   run(context, args) {
     const wanted = wantedSelections(context, args);
     const states = wanted.keys().map(str);
@@ -95,7 +100,9 @@ const show = defineFunction({
     if (refresh) refreshIndexes(context, {});
     const { stdout } = runApt(context, ['apt-cache', 'show', ...names.map(str).map(operand)], {});
     const isKept = (key: string): boolean =>
-      key !== 'Package' && key !== 'Version' && (filter.length === 0 || filter.some((each) => each.toLowerCase() === key.toLowerCase()));
+      key !== 'Package' &&
+      key !== 'Version' &&
+      (filter.length === 0 || filter.some((each) => each.toLowerCase() === key.toLowerCase()));
     const shown = new Dict();
     for (const fields of parseParagraphs(stdout)) {
       const [name, version] = [fields.get('Package'), fields.get('Version')];

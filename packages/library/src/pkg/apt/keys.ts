@@ -18,9 +18,14 @@ const KEYSERVER_TIMEOUT_SECONDS = 120;
 export const canUseAptKey = (): boolean => which('apt-key') !== undefined;
 
 export function proxyVariables({ opts }: Context): Map<string, string> {
-  const [host, port, user, password] = ['host', 'port', 'username', 'password'].map((key) => opts.get(`proxy_${key}`) ?? null);
+  const [host, port, user, password] = ['host', 'port', 'username', 'password'].map(
+    (key) => opts.get(`proxy_${key}`) ?? null,
+  );
   if (!truthy(host) || !truthy(port)) return new Map();
-  const login = truthy(user) && truthy(password) ? `${[user, password].map((part) => encodeURIComponent(str(part ?? ''))).join(':')}@` : '';
+  const login =
+    truthy(user) && truthy(password)
+      ? `${[user, password].map((part) => encodeURIComponent(str(part ?? ''))).join(':')}@`
+      : '';
   const url = `http://${login}${str(host ?? '')}:${str(port ?? '')}`;
   return new Map(['http_proxy', 'https_proxy'].map((name) => [name, url]));
 }
@@ -39,7 +44,9 @@ function withGpg<T>(context: Context, use: (gpg: string[], home: string) => T): 
 /** The files that apt trusts for every source, or those of one folder. */
 export function keyFiles(folder?: string): string[] {
   const inFolder = listDirIfExists(folder ?? TRUSTED_FOLDER).map((name) => join(folder ?? TRUSTED_FOLDER, name));
-  return (folder ? inFolder : ['/etc/apt/trusted.gpg', ...inFolder.filter((path) => /\.(gpg|asc)$/.test(path))]).filter(isFile);
+  return (folder ? inFolder : ['/etc/apt/trusted.gpg', ...inFolder.filter((path) => /\.(gpg|asc)$/.test(path))]).filter(
+    isFile,
+  );
 }
 
 /** Describes the keys in these files, by long ID. */
@@ -51,7 +58,8 @@ export function readKeys(context: Context, files: readonly string[]): Dict {
   let [key, part] = [new Dict(), new Dict()];
   for (const line of splitLines(stdout)) {
     const fields = line.split(':');
-    const field = (index: number): Value => (/^\d{1,15}$/.test(fields[index] ?? '') ? Number(fields[index]) : fields[index] || null);
+    const field = (index: number): Value =>
+      /^\d{1,15}$/.test(fields[index] ?? '') ? Number(fields[index]) : fields[index] || null;
     const [kind, , , , keyid = ''] = fields;
     if (kind === 'pub' || kind === 'sub') {
       const dates = { date_creation: field(5), date_expiration: field(6) };

@@ -25,7 +25,8 @@ function everySource(): Found[] {
 }
 
 const architecturesOf = ({ options }: Source): string[] => options.get('arch')?.split(',') ?? [];
-const isSameSet = (a: readonly string[], b: readonly string[]): boolean => [...a].sort().join() === [...b].sort().join();
+const isSameSet = (a: readonly string[], b: readonly string[]): boolean =>
+  [...a].sort().join() === [...b].sort().join();
 
 /** Whether `source` provides the first type, URI and suite of `sought`, and one of its components. */
 function overlaps(source: Source, sought: Source): boolean {
@@ -70,7 +71,8 @@ function get(context: Context, repo: string, settings: Dict): Dict {
 /** What the source that was found should become. It keeps what the request says nothing about. */
 function revised(request: Request, { source, file, sought }: Found & { sought: Source }): Source {
   const { wanted } = request;
-  if (request.ppa) return { ...source, ...Object.fromEntries(AXES.map((axis) => [axis, sought[axis]])), disabled: wanted.disabled };
+  if (request.ppa)
+    return { ...source, ...Object.fromEntries(AXES.map((axis) => [axis, sought[axis]])), disabled: wanted.disabled };
   const isManaged = (key: string): boolean =>
     !isDeb822(file.path) || ['arch', 'signed-by'].includes(key) || (key === 'trusted' && request.trusted !== null);
   const options = new Map([...[...source.options].filter(([key]) => !isManaged(key)), ...wanted.options]);
@@ -105,7 +107,8 @@ function edits(request: Request): SourcesFile[] {
   const isCrowded = inUse.length > (isHome && !source.disabled ? 1 : 0) || (isHome && rest(request, found).length > 0);
   const mustClean = request.clean_file && isCrowded;
   if (mustClean && isHome) return [{ path: home.path, pieces: [sources.pieceFor(home.path, wanted)] }];
-  const isCurrent = isAsWanted(found, wanted) && AXES.every((axis) => isSameSet(request[axis] ?? source[axis], source[axis]));
+  const isCurrent =
+    isAsWanted(found, wanted) && AXES.every((axis) => isSameSet(request[axis] ?? source[axis], source[axis]));
   const changed = isCurrent ? [] : [replaced(file, [piece], () => [wanted, ...rest(request, found)])];
   return mustClean ? [...changed, { path: home.path, pieces: [] }] : changed;
 }
@@ -147,8 +150,10 @@ function modify(context: Context, repo: string, settings: Dict): Dict {
     const result = runApt(context, ['apt-add-repository', '-y', repo], variables);
     if (result.status !== 0) throw new CommandError(`Unable to add PPA '${request.ppa}': ${complaintOf(result)}`);
   } else {
-    const isUnverifiable = !(request.aptkey && canUseAptKey()) && !options.has('signed-by') && options.get('trusted') !== 'yes';
-    if (isNew && isUnverifiable) throw new InvocationError("missing 'signedby' or 'trusted' option when apt-key is missing");
+    const isUnverifiable =
+      !(request.aptkey && canUseAptKey()) && !options.has('signed-by') && options.get('trusted') !== 'yes';
+    if (isNew && isUnverifiable)
+      throw new InvocationError("missing 'signedby' or 'trusted' option when apt-key is missing");
     installKey(context, request, isNew);
   }
   for (const file of edits(request)) save(file);
@@ -174,7 +179,10 @@ function remove(context: Context, repo: string, settings: Dict): string {
     const sought = found.find((each) => each.source === source)?.sought ?? source;
     const comps = sought.comps.length > 0 ? source.comps.filter((comp) => !sought.comps.includes(comp)) : [];
     const shared = AXES.map((axis) => [axis, source[axis].filter((value) => includes(sought[axis], value))]);
-    return [...(comps.length > 0 ? [{ ...source, ...Object.fromEntries(shared), comps }] : []), ...sources.without(source, sought)];
+    return [
+      ...(comps.length > 0 ? [{ ...source, ...Object.fromEntries(shared), comps }] : []),
+      ...sources.without(source, sought),
+    ];
   };
   const pieces = found.map(({ piece }) => piece);
   const messages = [...new Set(found.map(({ file }) => file))].map((old) => {

@@ -86,7 +86,11 @@ function amended(named: Source, args: Args<typeof params>): Source {
     comps: args.comps ?? named.comps,
     disabled: args.disabled ?? (args.enabled === null ? named.disabled : !args.enabled),
     options,
-    comment: args.comments?.join(' ').replace(/\s*\n\s*/g, ' ').trim() ?? named.comment,
+    comment:
+      args.comments
+        ?.join(' ')
+        .replace(/\s*\n\s*/g, ' ')
+        .trim() ?? named.comment,
   };
   const values = [source.types, source.uris, source.suites, source.comps, [...options.values()]].flat();
   const broken = values.find((value) => /\s/.test(value) && !value.startsWith('cdrom:'));

@@ -33,7 +33,8 @@ export interface SourcesFile {
 export const isDeb822 = (path: string): boolean => path.endsWith('.sources');
 const words = (text = ''): string[] => text.match(/\S+/g) ?? [];
 
-const ONE_LINE = /^\s*(#?)\s*(deb|deb-src)\s+(?:\[([^\]]*)\]\s*)?(cdrom:\[[^\]]*\]\S*|[^\s#[]+:[^\s#]+)\s+([^\s#]+)([^#]*)(?:#(.*))?$/;
+const ONE_LINE =
+  /^\s*(#?)\s*(deb|deb-src)\s+(?:\[([^\]]*)\]\s*)?(cdrom:\[[^\]]*\]\S*|[^\s#[]+:[^\s#]+)\s+([^\s#]+)([^#]*)(?:#(.*))?$/;
 
 export function parseLine(line: string): Source | undefined {
   const [, hash, type, options, uri = '', suite = '', comps, comment = ''] = ONE_LINE.exec(line.trimEnd()) ?? [];

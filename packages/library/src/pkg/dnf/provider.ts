@@ -17,7 +17,11 @@ function list(context: Context, words: string[], options: ManagerOptions): Map<s
   for (const [, bare = '', arch = '', version = ''] of result.stdout.matchAll(/^(\S+)\.(\w+)\s+(\S+-\S+)\s+\S+/gm)) {
     const name = rpm.qualified(context, bare, arch);
     const known = [...new Set(versions.get(name)).add(version)];
-    if (arch !== 'src') versions.set(name, known.sort((a, b) => compareRpmVersions(b, a)));
+    if (arch !== 'src')
+      versions.set(
+        name,
+        known.sort((a, b) => compareRpmVersions(b, a)),
+      );
   }
   return versions;
 }
@@ -32,7 +36,10 @@ function specOf({ name: full, version, file }: Target): string {
 }
 
 function change(context: Context, words: string[], options: ManagerOptions): RunResult {
-  const flags = [options.skip_verify && '--nogpgcheck', (options.downloadonly || options.download_only) && '--downloadonly'];
+  const flags = [
+    options.skip_verify && '--nogpgcheck',
+    (options.downloadonly || options.download_only) && '--downloadonly',
+  ];
   const [verb = '', ...rest] = words;
   return runDnf(context, [verb, ...flags.filter((flag) => typeof flag === 'string'), ...rest], options, true);
 }
@@ -79,7 +86,9 @@ const holds: Holds = {
   unavailable(context) {
     if (dnfProgram() === 'dnf5') return undefined;
     const plugin = dnfProgram() === 'yum' ? 'yum-plugin-versionlock' : 'python3-dnf-plugin-versionlock';
-    return runTool(context, ['rpm', '-q', plugin]).status === 0 ? undefined : `Cannot proceed, ${plugin} is not installed.`;
+    return runTool(context, ['rpm', '-q', plugin]).status === 0
+      ? undefined
+      : `Cannot proceed, ${plugin} is not installed.`;
   },
   list: (context) => [...new Set(listLocks(context).map(lockedName))],
   set(context, name, held) {

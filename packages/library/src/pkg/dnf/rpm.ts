@@ -102,7 +102,8 @@ export function verify(
   const altered = new Dict();
   for (const [, marks = '', letter = '', path = ''] of lines) {
     const type = FILE_TYPES[letter];
-    const fault = marks === 'missing' ? { missing: true } : { mismatch: [...marks].flatMap((mark) => MISMATCHES[mark] ?? []) };
+    const fault =
+      marks === 'missing' ? { missing: true } : { mismatch: [...marks].flatMap((mark) => MISMATCHES[mark] ?? []) };
     if (!type || !ignoreTypes.includes(type)) altered.set(path, dict({ ...fault, type }));
   }
   return altered;

@@ -1,4 +1,13 @@
-import { type Context, defineState, failed, param, StateFailure, succeeded } from '@brine/plugin';
+import {
+  type Context,
+  defineState,
+  failed,
+  isPlan,
+  param,
+  type StateContext,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
 import type { Fields } from '@brine/values';
 import { guarded, mapOutcome, type Step } from '../../file/define.ts';
 import { answerOf, currentChoice, isRegistered, runAlternatives, unavailable } from '../alternatives.ts';
@@ -6,8 +15,11 @@ import { answerOf, currentChoice, isRegistered, runAlternatives, unavailable } f
 const CHOICE_PARAMS = { name: param.text(), path: param.text() };
 
 /** Salt repeats these states' arguments in their results. */
-function echoing(extra: Fields, plan: () => Step): Step {
-  return { ...mapOutcome(guarded(plan), (outcome) => ({ ...outcome, extra })), extra };
+function echoing({ test }: StateContext, extra: Fields, plan: () => Step): Step {
+  const step = guarded(plan);
+  // A plan has no place for them.
+  if (test && isPlan(step)) return { result: null, comment: step.comment, extra };
+  return mapOutcome(step, (outcome) => ({ ...outcome, extra }));
 }
 
 function change(context: Context, verb: string, words: string[]): string {
@@ -22,7 +34,7 @@ const install = defineState({
   unavailable,
   params: { name: param.text(), link: param.text(), path: param.text(), priority: param.integer() },
   plan: (context, { name, link, path, priority }) =>
-    echoing({ link, path, priority }, () => {
+    echoing(context, { link, path, priority }, () => {
       if (isRegistered(context, name, path)) return succeeded(`Alternative ${path} for ${name} is already registered`);
       return {
         comment: `Alternative will be set for ${name} to ${path} with priority ${priority}`,
@@ -45,10 +57,12 @@ const remove = defineState({
   unavailable,
   params: CHOICE_PARAMS,
   plan: (context, { name, path }) =>
-    echoing({ path }, () => {
+    echoing(context, { path }, () => {
       if (!isRegistered(context, name, path)) {
         const current = currentChoice(name);
-        return succeeded(`Alternative for ${name} ${current ? `is set to it's default path ${current}` : "doesn't exist"}`);
+        return succeeded(
+          `Alternative for ${name} ${current ? `is set to it's default path ${current}` : "doesn't exist"}`,
+        );
       }
       return {
         comment: `Alternative for ${name} will be removed`,
@@ -84,7 +98,7 @@ const set = defineState({
   unavailable,
   params: CHOICE_PARAMS,
   plan: (context, { name, path }) =>
-    echoing({ path }, () => {
+    echoing(context, { path }, () => {
       if (currentChoice(name) === path) return succeeded(`Alternative for ${name} already set to ${path}`);
       if (!isRegistered(context, name, path)) return failed(`Alternative ${path} for ${name} doesn't exist`);
       return {

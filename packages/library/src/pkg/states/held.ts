@@ -30,7 +30,11 @@ function planChanges(context: Context, toHold: Wanted, toRelease: readonly strin
         ...releases.map(({ comment }) => comment),
       ];
       const reports = [...holds, ...releases];
-      return { result: reports.every(({ result }) => result), comment: comments.join('\n'), changes: byPackage(reports) };
+      return {
+        result: reports.every(({ result }) => result),
+        comment: comments.join('\n'),
+        changes: byPackage(reports),
+      };
     },
   };
 }

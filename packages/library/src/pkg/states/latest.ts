@@ -1,7 +1,7 @@
 import { type Context, defineState, failed, type Outcome, param, succeeded } from '@brine/plugin';
 import { compareText, Dict, dict, truthy } from '@brine/values';
-import { causeOf, isExpected } from '../../file/errors.ts';
 import { guarded, type Step } from '../../file/define.ts';
+import { causeOf, isExpected } from '../../file/errors.ts';
 import { PackageError } from '../errors.ts';
 import { installPackages } from '../install.ts';
 import { inventoryOf } from '../inventory.ts';
@@ -69,7 +69,9 @@ function planUpdate(context: Context, newer: Map<string, string>, options: Manag
 
 function describeCurrent(names: string[]): string {
   if (names.length > MOST_NAMED) return `All ${names.length} packages are up-to-date.`;
-  return names.length > 1 ? `All packages are up-to-date (${listed(names)}).` : `Package ${names[0]} is already up-to-date`;
+  return names.length > 1
+    ? `All packages are up-to-date (${listed(names)}).`
+    : `Package ${names[0]} is already up-to-date`;
 }
 
 function update(context: Context, targets: Map<string, string>, current: string[], options: ManagerOptions): Outcome {
@@ -98,6 +100,7 @@ function update(context: Context, targets: Map<string, string>, current: string[
 
 function describeStuck(names: string[]): string {
   if (names.length === 1) return `Package ${names[0]} failed to update.`;
-  if (names.length > MOST_NAMED) return `${names.length} targeted packages failed to update. See debug log for details.`;
+  if (names.length > MOST_NAMED)
+    return `${names.length} targeted packages failed to update. See debug log for details.`;
   return `The following targeted packages failed to update. See debug log for details: (${listed(names)}).`;
 }

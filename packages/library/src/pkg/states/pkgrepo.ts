@@ -59,7 +59,7 @@ function planRepository(context: Context, name: string, repo: string, settings: 
 
 const managed = defineState({
   name: 'pkgrepo.managed',
-  doc: "Keeps a repository configured. With apt, `name` is its line of sources.list and the keywords are those of `pkg.mod_repo`; a `file` that ends in `.sources` gets the deb822 form. With dnf, `name` is its ID, `humanname` its title, and any other keyword an option of its `.repo` file.",
+  doc: 'Keeps a repository configured. With apt, `name` is its line of sources.list and the keywords are those of `pkg.mod_repo`; a `file` that ends in `.sources` gets the deb822 form. With dnf, `name` is its ID, `humanname` its title, and any other keyword an option of its `.repo` file.',
   unavailable: withoutProvider,
   params: {
     name: param.text(),

@@ -58,6 +58,10 @@ function defineRemoval(name: string, purge: boolean, doc: string) {
 }
 
 export const removalStates = [
-  defineRemoval('pkg.removed', false, 'Keeps `name` or the list `pkgs` off the host; with a version, only that version.'),
+  defineRemoval(
+    'pkg.removed',
+    false,
+    'Keeps `name` or the list `pkgs` off the host; with a version, only that version.',
+  ),
   defineRemoval('pkg.purged', true, 'As `pkg.removed`, but with apt also deletes their configuration files.'),
 ];

@@ -23,7 +23,8 @@ export const uptodate = defineState({
       const upgrades = [...all].filter(([name]) => pkgs?.includes(name) ?? true);
       if (upgrades.length === 0) return succeeded('System is already up-to-date');
       const { installed } = inventoryOf(context);
-      const change = (name: string, version: string): Dict => dict({ new: version, old: installed.get(name)?.join() ?? '' });
+      const change = (name: string, version: string): Dict =>
+        dict({ new: version, old: installed.get(name)?.join() ?? '' });
       return {
         comment: 'System update will be performed',
         changes: new Dict(upgrades.map(([name, version]) => [name, change(name, version)])),
