@@ -36,7 +36,6 @@ const MANAGER_PARAMS = {
   cache_valid_time: param.number(0),
   debconf: param.text(null),
   dist_upgrade: param.flag(null),
-  failhard: switchParam(false),
   force_conf_new: param.flag(false),
   force_yes: param.flag(false),
   install_recommends: param.flag(null),
@@ -58,7 +57,8 @@ const MANAGER_PARAMS = {
   resolve_capabilities: param.flag(false),
 };
 
-export type ManagerOptions = Partial<Args<typeof MANAGER_PARAMS>>;
+/** `failhard` is only for `pkg.refresh_db`: in a state it means something else. */
+export type ManagerOptions = Partial<Args<typeof MANAGER_PARAMS> & { failhard: boolean }>;
 
 /** A function's own parameters, then `**kwargs` with the package manager's options. */
 export function withManagerParams<P extends Params>(own: P) {

@@ -31,6 +31,12 @@ export function readEntries(list: Value): [string, string | null][] | undefined 
   return entries?.every((entry) => entry !== undefined) ? entries : undefined;
 }
 
+/** apt's own way to give a version: `name=1.0`. */
+function splitVersion([written, detail]: readonly [string, string | null]): [string, string | null] {
+  const [, name, version = null] = /^([^<>=]+)=(.+)$/.exec(written) ?? [];
+  return name && detail === null ? [name, version] : [written, detail];
+}
+
 export function isEmptyList(list: Value): boolean {
   return sequenceItems(list)?.length === 0;
 }
@@ -46,7 +52,7 @@ export function wantedPackages(context: Context, { name, pkgs, sources, version,
     throw new CommandError(`Invalidly formatted '${key}' parameter. See minion log.`);
   }
   const wanted: Wanted = new Map();
-  for (const [written, detail] of entries) {
+  for (const [written, detail] of entries.map(splitVersion)) {
     const each = normalize === false ? written : normalizeName(context, written);
     if (wanted.has(each) && wanted.get(each) !== detail) {
       throw new InvocationError(`The package ${repr(each)} is listed twice, in different ways`);

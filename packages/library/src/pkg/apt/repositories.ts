@@ -7,7 +7,7 @@ import { realPath } from '../../file/paths.ts';
 import { complaintOf } from '../../service/tools.ts';
 import type { Repositories } from '../provider.ts';
 import { canUseAptKey, installKey, isKeyMissing, proxyVariables } from './keys.ts';
-import { type Request, readRequest } from './request.ts';
+import { namesSource, type Request, readRequest } from './request.ts';
 import { runApt } from './run.ts';
 import * as sources from './sources.ts';
 import { AXES, formatLine, includes, isDeb822, type Piece, type Source, type SourcesFile } from './sources.ts';
@@ -62,7 +62,7 @@ function describe({ file, piece, source }: Found, [type, uri, dist]: readonly (s
 }
 
 function get(context: Context, repo: string, settings: Dict): Dict {
-  const found = find(readRequest(context, repo, settings));
+  const found = namesSource(context, repo) && find(readRequest(context, repo, settings));
   if (!found) return new Dict();
   const asWritten = AXES.map((axis) => found.source[axis].find((value) => includes(found.sought[axis], value)));
   return describe(found, asWritten);
@@ -216,7 +216,8 @@ export const repositories: Repositories = {
   get,
   review,
   modify,
-  has: (context, repo, settings) => removals(readRequest(context, repo, settings)).length > 0,
+  has: (context, repo, settings) =>
+    namesSource(context, repo) && removals(readRequest(context, repo, settings)).length > 0,
   remove,
   fromState: (_name, enabled, args) => args.set('disabled', !enabled),
 };

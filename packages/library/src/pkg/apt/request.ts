@@ -65,8 +65,17 @@ export function readRequest(context: Context, repo: string, settings: Dict): Req
   return { ...args, named, wanted: amended(named, args), path, ppa };
 }
 
-function ppaLine({ grains }: Context, ppa: string, codename: string, auth: string | null): string {
-  if (!['Ubuntu', 'Mint', 'neon'].includes(textAt(grains, 'os') ?? '')) {
+/** Whether `repo` can name a source on this host at all. An SLS may use a dnf ID to say that something is absent. */
+export function namesSource(context: Context, repo: string): boolean {
+  return repo.startsWith('ppa:') ? hasPpas(context) : parseLine(repo) !== undefined;
+}
+
+function hasPpas({ grains }: Context): boolean {
+  return ['Ubuntu', 'Mint', 'neon'].includes(textAt(grains, 'os') ?? '');
+}
+
+function ppaLine(context: Context, ppa: string, codename: string, auth: string | null): string {
+  if (!hasPpas(context)) {
     throw new CommandError(`cannot parse "ppa:" style repo definitions: ppa:${ppa}`);
   }
   if (!/^\w[\w.+-]*\/[\w.+-]+$/.test(ppa)) throw new CommandError(`A PPA is named OWNER/NAME, not '${ppa}'`);
