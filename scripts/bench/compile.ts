@@ -6,15 +6,31 @@ import { alternate, type Row } from './measure.ts';
 
 const STATES_PER_FILE = 100;
 
+/** Each state requires the one before it: the easiest graph there is. */
+const CHAIN = (file: number): string => `{%- if n %}
+    - require:
+      - file: part${file}-{{ n - 1 }}
+{%- endif %}`;
+
+/** Each state is required by the next, which it knows by name; each file's first state requires the file before. */
+const WOVEN = (file: number): string => `{%- if not loop.last %}
+    - require_in:
+      - file: {{ app.root }}/part${file}/{{ '%03d' % (n + 1) }}.conf
+{%- endif %}
+{%- if loop.first and ${file} %}
+    - require:
+      - sls: {{ tpldir }}.part${file - 1}
+{%- endif %}`;
+
 /** A formula's shape: a map file, a loop, arguments of several types, and requisites. */
-function writeTree(fleet: Fleet, name: string, states: number): void {
+function writeTree(fleet: Fleet, name: string, states: number, requisites = CHAIN): void {
   const files = Array.from({ length: states / STATES_PER_FILE }, (_, index) => `part${index}`);
   fleet.write(`states/${name}/init.sls`, `include:\n${files.map((file) => `  - .${file}\n`).join('')}`);
   fleet.write(
     `states/${name}/map.jinja`,
     "{% set app = salt['grains.filter_by']({'default': {'root': '/srv/app', 'user': 'app'}}, merge=salt['pillar.get']('app', {})) %}",
   );
-  for (const file of files) {
+  for (const [index, file] of files.entries()) {
     fleet.write(
       `states/${name}/${file}.sls`,
       `{% from tpldir ~ '/map.jinja' import app with context %}
@@ -27,10 +43,7 @@ ${file}-{{ n }}:
     - user: {{ app.user }}
     - mode: '0640'
     - context: {{ {'port': 8000 + n} | json }}
-{%- if n %}
-    - require:
-      - file: ${file}-{{ n - 1 }}
-{%- endif %}
+${requisites(index)}
 {% endfor %}`,
     );
   }
@@ -49,6 +62,7 @@ export async function* compileRows(): AsyncGenerator<Row> {
   try {
     for (const fleet of [brine, salt]) {
       writeTree(fleet, 'small', 5000);
+      writeTree(fleet, 'woven', 5000, WOVEN);
       writeTree(fleet, 'large', 50_000);
     }
     assign('small');
@@ -61,6 +75,13 @@ export async function* compileRows(): AsyncGenerator<Row> {
       published(salt, '3008', 5000),
     );
     yield await alternate('Compile 5,000 states: `salt-call --local`', 3, local(brine, 'brine'), local(salt, '3008'));
+    assign('woven');
+    yield await alternate(
+      'Compile 5,000 states with `require_in`: `salt`',
+      1,
+      published(brine, 'brine', 5000),
+      published(salt, '3008', 5000),
+    );
     assign('large');
     yield await alternate(
       'Compile 50,000 states: `salt`',

@@ -21,6 +21,7 @@ export class WorkerPool {
   /** The most recently used is last, and is used next, so that the others can retire. */
   private idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
   private readonly waiting: { resolve(): void; reject(error: Error): void }[] = [];
+  private readonly outdated = new WeakSet<Worker>();
   private busy = 0;
   private closedBecause: string | undefined;
 
@@ -41,16 +42,23 @@ export class WorkerPool {
       worker = this.takeIdle() ?? this.start();
       return await worker.run(task);
     } finally {
-      if (worker?.isUsable) this.park(worker);
+      if (worker && this.outdated.has(worker)) worker.retire();
+      else if (worker?.isUsable) this.park(worker);
       this.passTurn();
     }
+  }
+
+  /** Later tasks get new workers. Those that are busy finish first. */
+  renew(): void {
+    for (const worker of this.workers) this.outdated.add(worker);
+    for (let worker = this.takeIdle(); worker; worker = this.takeIdle()) worker.retire();
   }
 
   /** Refuses what is waiting, and ends what is running: gently, then for certain after `graceMs`. */
   async close(reason: string, graceMs = 2000): Promise<void> {
     this.closedBecause = reason;
     for (const waiter of this.waiting.splice(0)) waiter.reject(new WorkerLostError(reason));
-    for (let worker = this.takeIdle(); worker; worker = this.takeIdle()) worker.retire();
+    this.renew();
     for (const worker of this.workers) if (worker.isUsable) worker.kill(reason, 'SIGTERM');
     const timer = setTimeout(() => {
       for (const worker of this.workers) worker.kill(reason);
