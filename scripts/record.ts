@@ -1,41 +1,18 @@
 // Records what real Salt does. See docs/testing.md.
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
 import { type Case, digestOf, findGroups, type Group, loadGroup } from '../test/support/cases/group.ts';
 import { HostRunner } from '../test/support/cases/host.ts';
 import { readRecording, writeRecording } from '../test/support/cases/recording.ts';
 import { runCase } from '../test/support/cases/run.ts';
-import { saltMinions } from '../test/support/cases/salt.ts';
-import { ROOT, type SaltRelease, saltBin } from '../test/support/paths.ts';
-
-interface SaltServer {
-  readonly child: ChildProcess;
-  readonly socket: string;
-  readonly version: string;
-}
+import { SaltServers, saltMinions } from '../test/support/cases/salt.ts';
+import { ROOT, saltBin } from '../test/support/paths.ts';
 
 const RECORDERS = join(ROOT, 'scripts/record');
-const servers = new Map<SaltRelease, SaltServer>();
 const roots = new HostRunner();
-
-async function serverFor(release: SaltRelease): Promise<SaltServer> {
-  const running = servers.get(release);
-  if (running) return running;
-  const socket = join(roots.exchange, `salt-${release}`);
-  const child = spawn(join(saltBin(release), 'python'), [join(RECORDERS, 'cases.py'), socket], {
-    // A fixed seed keeps the order of Python's sets the same from one recording to the next.
-    env: { ...process.env, PYTHONHASHSEED: '0', PYTHONWARNINGS: 'ignore', PYTHONSAFEPATH: '1', LC_ALL: 'C.UTF-8' },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const greeting = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
-  if (greeting.done) throw new Error(`Salt ${release} did not start`);
-  const server = { child, socket, version: greeting.value };
-  servers.set(release, server);
-  return server;
-}
+const servers = new SaltServers(roots.exchange, 'inherit');
 
 async function recordGroup(group: Group, again: boolean): Promise<void> {
   const recorded = readRecording(group);
@@ -44,7 +21,7 @@ async function recordGroup(group: Group, again: boolean): Promise<void> {
   try {
     for (const cases of batches) {
       const first = cases[0] as Case;
-      const { socket, version } = await serverFor(first.salt);
+      const { socket, version } = await servers.of(first.salt);
       const results = group.host
         ? roots.run({ group, cases, saltSocket: socket })
         : [await runCase(group, first, saltMinions(socket))];
@@ -76,6 +53,6 @@ async function main(): Promise<void> {
 }
 
 void main().finally(() => {
-  for (const { child } of servers.values()) child.kill();
+  servers.close();
   roots.close();
 });

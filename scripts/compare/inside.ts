@@ -13,6 +13,8 @@ import type { Case } from './cases.ts';
 import { MINION_FOLDER, type Observation, outline, type Request } from './observation.ts';
 import { render, writerOf } from './templates.ts';
 
+const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
 function write(path: string, text: string | Buffer, mode = 0o644): void {
   fs.mkdirSync(dirname(join(MINION_FOLDER, path)), { recursive: true });
   fs.writeFileSync(join(MINION_FOLDER, path), text, { mode });
@@ -127,7 +129,7 @@ async function observe(request: Request): Promise<Observation[]> {
   const first = cases[0] as Case;
   const configDir = layOut(first);
   write('bin/salt-call', `#!/bin/sh\nSALT_CONFIG_DIR=${configDir} exec '${request.saltCall}' "$@"\n`, 0o755);
-  process.env.PATH = `${join(MINION_FOLDER, 'bin')}:${process.env.PATH}`;
+  process.env.PATH = `${join(MINION_FOLDER, 'bin')}:${SYSTEM_PATH}:${dirname(process.execPath)}`;
   const open = (): Minion => (saltSocket ? saltMinions(saltSocket) : openBrine)(configDir);
   if (mode === 'apply') return [await applyTwice(open, first)];
   const minion = open();

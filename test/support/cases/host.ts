@@ -49,7 +49,7 @@ export class HostRunner {
   }
 }
 
-function inThrowawayRoot(args: string[]): void {
+export function inThrowawayRoot(args: string[]): void {
   const PATH = `/usr/sbin:/sbin:${process.env.PATH}`;
   const env = { PATH, HOME: '/root', LANG: 'C.UTF-8', NODE_PATH: join(ROOT, 'node_modules') };
   const options = { env, encoding: 'utf8', timeout: 900_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 26 } as const;
