@@ -20,6 +20,7 @@ function describeDevice(context: Context, device: string, wanted: readonly strin
   const unknown = queries.find((query) => !QUERIES.split(' ').includes(query));
   if (unknown !== undefined) throw new InvocationError(`'${unknown}' is not one of: ${QUERIES}`);
   const { status, stdout } = runTool(context, ['blockdev', ...queries.map((query) => `--${query}`), operand(device)]);
+  if (status !== 0) context.job.retcode = status;
   return status === 0 && new Dict(stdout.split('\n').map((answer, index) => [queries[index] ?? null, answer]));
 }
 

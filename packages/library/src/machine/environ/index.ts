@@ -1,11 +1,11 @@
-import { defineFunction, defineState, failed, param, succeeded } from '@brine/plugin';
+import { type Context, defineFunction, defineState, failed, param, succeeded } from '@brine/plugin';
 import { Dict, sequenceItems, str, type Value } from '@brine/values';
 import type { Subject } from '../../subject.ts';
 
 const options = {
   false_unsets: param.flag(false),
   clear_all: param.flag(false),
-  update_minion: param.unsupported(false, "a job cannot change the minion's own environment"),
+  update_minion: param.flag(false),
   // Only Windows uses it.
   permanent: param.value(false),
 };
@@ -36,6 +36,12 @@ function setAll(wanted: Map<string, string | null>): Dict {
     else process.env[key] = value;
   }
   return new Dict(wanted);
+}
+
+/** With `update_minion`, the daemon passes the variables on to later jobs. */
+function apply(context: Context, wanted: Map<string, string | null>, updateMinion: boolean): Dict {
+  if (updateMinion && context.opts.get('__cli') === 'salt-minion') context.minion.ask('environment', new Dict(wanted));
+  return setAll(wanted);
 }
 
 const functions = [
@@ -81,11 +87,11 @@ const functions = [
   }),
   defineFunction({
     name: 'environ.setenv',
-    doc: 'Sets several variables for the rest of this job. `clear_all` treats every other variable as set to False.',
+    doc: 'Sets several variables for the rest of this job and, with `update_minion`, for later jobs. `clear_all` treats every other variable as set to False.',
     params: { environ: param.value(), ...options },
-    run(_, args) {
+    run(context, args) {
       const wanted = args.environ instanceof Dict && resolve(args.environ, args);
-      return wanted ? setAll(wanted) : false;
+      return wanted ? apply(context, wanted, args.update_minion) : false;
     },
   }),
 ];
@@ -97,7 +103,7 @@ function asVariables(name: string, value: Value): Dict | undefined {
 
 const setenv = defineState({
   name: 'environ.setenv',
-  doc: 'Sets a variable, or a dictionary of them, for the states that follow in this run.',
+  doc: 'Sets a variable, or a dictionary of them, for the states that follow in this run and, with `update_minion`, for later jobs.',
   params: { name: param.text(), value: param.value(), ...options },
   plan(context, args) {
     const variables = asVariables(args.name, args.value);
@@ -111,7 +117,7 @@ const setenv = defineState({
     return {
       comment: 'Environ values will be changed',
       changes,
-      apply: () => succeeded('Environ values were set', setAll(wanted)),
+      apply: () => succeeded('Environ values were set', apply(context, wanted, args.update_minion)),
     };
   },
 });

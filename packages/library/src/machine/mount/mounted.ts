@@ -108,7 +108,8 @@ function planReplacement(context: Context, args: Wanted, current: Mount): Step |
   const excused = names.find((name) => args.device_name_regex?.some((pattern) => compileRegex(pattern).match(name)));
   if (excused) return succeeded(`An umount will not be forced because device matched device_name_regex: ${excused}`);
   // What is mounted must not make way for something that is not there.
-  if (wanted.length === 0) throw new StateFailure(`Unable to find device ${args.device}.`);
+  const isMissing = wanted.length === 0 || ((isBind(args) || device.startsWith('/dev/')) && !exists(device));
+  if (isMissing) throw new StateFailure(`Unable to find device ${args.device}.`);
   const shown = wanted[0] === args.device ? args.device : `${args.device} (${wanted[0]})`;
   const changes = {
     umount: `Forced unmount because devices don't match. Wanted: ${shown}, current: ${names.join(', ')}`,
@@ -126,7 +127,7 @@ function applyOptions(context: Context, args: Wanted, reason: string): Outcome {
   const { name, fstype, user } = args;
   const finish = (verdict: true | string, umount: string): Outcome =>
     verdict === true ? succeeded(ALREADY_MOUNTED, { umount }) : failed(verdict, mountAt(name) ? {} : { umount });
-  if (!/^(?:nfs4?$|cvfs$|fuse)/.test(fstype)) return finish(remount(context, args), `Forced remount because ${reason}`);
+  if (!/^(?:nfs$|cvfs$|fuse)/.test(fstype)) return finish(remount(context, args), `Forced remount because ${reason}`);
   // These filesystems take new options only when they are mounted afresh.
   if (unmount(context, { name, user }) === true)
     return finish(mount(context, args), `Forced unmount and mount because ${reason}`);
