@@ -1,7 +1,7 @@
 import { errorCode, sleepSync } from '@brine/host';
 import { CommandError, type Context, defineFunction, InvocationError, param } from '@brine/plugin';
 import { compileRegex, Dict, type Literal, Tuple, toValue } from '@brine/values';
-import { operand, runTool } from '../../service/tools.ts';
+import { operand, runTool, toolOutput } from '../../service/tools.ts';
 import { combinedOutput, needs } from '../tools.ts';
 import { listPids, listProcesses, Process } from './processes.ts';
 
@@ -50,7 +50,7 @@ function findPids(
 }
 
 function linesOf(context: Context, words: readonly string[], isMatch: (line: string) => unknown): string[] {
-  return runTool(context, words).stdout.split('\n').filter(isMatch);
+  return toolOutput(context, words).split('\n').filter(isMatch);
 }
 
 const user = param.text(null);
