@@ -108,6 +108,14 @@ it('lists and looks up jobs, and prints events', async () => {
   });
 });
 
+it('keeps a variable for later jobs only with update_minion', async () => {
+  await fleet.salt(['m1', 'environ.setenv', '{PASSING: one}']);
+  await fleet.salt(['m1', 'environ.setenv', '{LASTING: two}', 'update_minion=True']);
+  expect(await fleet.salt(['m1', 'environ.item', '[PASSING, LASTING]'])).toEqual({
+    m1: { PASSING: '', LASTING: 'two' },
+  });
+});
+
 it('delivers a result that was finished while the master was away', async () => {
   const { jid, pid } = await startWaiting('away');
   await fleet.master?.stop('SIGKILL');
