@@ -1,6 +1,6 @@
 import type { EventBus, ServiceDesk } from '@brine/events';
 import type { Cleanups } from '@brine/host';
-import type { WorkerPool } from '@brine/runtime';
+import type { Returners, WorkerPool } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import type { Keyring } from './auth/keyring.ts';
 import type { Publisher } from './jobs/publisher.ts';
@@ -19,6 +19,8 @@ export interface MasterCore extends Surroundings {
   readonly journal: Journal;
   readonly keyring: Keyring;
   readonly records: MinionRecords;
+  /** For the results of the master's own jobs. */
+  readonly returners: Returners;
   readonly publisher: Publisher;
   /** Runs runners and wheel functions. */
   readonly runners: Dispatcher;

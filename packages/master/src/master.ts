@@ -8,6 +8,7 @@ import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
 import type { MasterCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
+import { ownReturners } from './features/returners.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { Returns } from './jobs/returns.ts';
@@ -68,9 +69,11 @@ async function assembleCore(
     cleanups.add(() => workers.close('the master is stopping'));
     return workers;
   };
+  const returners = ownReturners(scope);
+  cleanups.add(() => returners.close());
   const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
-  return { core: { ...scope, ...parts, runners, minionCommands: new Map() }, ledger };
+  return { core: { ...scope, ...parts, runners, returners, minionCommands: new Map() }, ledger };
 }
 
 async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {

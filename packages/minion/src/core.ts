@@ -1,9 +1,9 @@
 import type { EventBus, ServiceDesk } from '@brine/events';
 import type { Cleanups, Counters, Logger } from '@brine/host';
+import type { Returners } from '@brine/runtime';
 import type { Dict } from '@brine/values';
 import type { Jobs } from './jobs.ts';
 import type { MasterLink } from './link/master-link.ts';
-import type { Returners } from './returners.ts';
 import type { Workshop } from './workshop.ts';
 
 /** A running minion, as its features see it. */

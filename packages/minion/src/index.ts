@@ -1,6 +1,5 @@
 export * from './caller.ts';
 export { MasterLink } from './link/master-link.ts';
 export * from './minion.ts';
-export { checkSettings, returnNow } from './returners.ts';
 export * from './spawned-call.ts';
 export * from './tasks.ts';

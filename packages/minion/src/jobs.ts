@@ -1,12 +1,12 @@
 import { type Counters, errorMessage, isJid, type Logger } from '@brine/host';
 import { compileTarget, TargetError } from '@brine/match';
 import type { Destination } from '@brine/returners';
+import type { Returners } from '@brine/runtime';
 import { listRunningJobs, PoolFullError, publishedFunctions, unlistJob } from '@brine/runtime';
 import { type Dict, dict, dictAt, textAt, truthy } from '@brine/values';
 import { InstantFunctions } from './instant.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { failure, Outbox } from './outbox.ts';
-import type { Returners } from './returners.ts';
 import type { Workshop } from './workshop.ts';
 
 /** Jobs whose returns the master does not have yet. One more is dropped, since it could not be answered either. */

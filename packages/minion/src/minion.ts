@@ -3,13 +3,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { EventBus, ServiceDesk } from '@brine/events';
 import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
 import type { FollowScope } from '@brine/returners';
+import { Returners } from '@brine/runtime';
 import { DateTime, Dict, dict, equals, numberAt, textAt, textsAt, truthy } from '@brine/values';
 import type { MinionCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
 import { Jobs } from './jobs.ts';
 import { MasterLink } from './link/master-link.ts';
 import { Presence } from './presence.ts';
-import { Returners } from './returners.ts';
 import { Workshop } from './workshop.ts';
 
 const RETURN_GRACE_MS = 3000;

@@ -1,5 +1,5 @@
 import type { LogEntry } from '@brine/store';
-import { type Dict, dict, listAt, numberAt, textAt, type Value } from '@brine/values';
+import { Dict, dict, listAt, numberAt, str, textAt, type Value } from '@brine/values';
 import type { ReturnerName } from './catalog.ts';
 
 // What passes between a daemon and the worker that talks to a returner.
@@ -28,9 +28,12 @@ export interface Address {
   readonly grains?: Dict;
 }
 
+const NETWORK_OPTIONS = /^(?:proxy_(?:host|port|username|password)|no_proxy|ca_bundle|http_connect_timeout)$/;
+
 export function addressToValue({ name, settings, opts, grains }: Address): Dict {
   const keepSeconds = opts.get('keep_jobs_seconds');
-  return dict({ name, settings, grains, keepSeconds, id: opts.get('id'), cachedir: opts.get('cachedir') });
+  const network = new Dict([...opts].filter(([key]) => NETWORK_OPTIONS.test(str(key))));
+  return dict({ name, settings, grains, network, keepSeconds, id: opts.get('id'), cachedir: opts.get('cachedir') });
 }
 
 export function shipmentToValue(address: Address, feed: Feed, entries: readonly Entry[]): Dict {

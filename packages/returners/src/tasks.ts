@@ -2,34 +2,52 @@ import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { errorCode, errorMessage, statIfExists } from '@brine/host';
-import { asBuffer, type Dict, dict, dictAt, listAt, numberAt, truthy, type Value } from '@brine/values';
+import { asBuffer, type Dict, dict, dictAt, listAt, numberAt, PyError, truthy, type Value } from '@brine/values';
 import type { ReturnerName } from './catalog.ts';
 import { dataOf, itemsOf } from './items.ts';
 import type { Entry, Feed } from './shipment.ts';
 import { SINKS } from './sinks/open.ts';
-import { Rejection, type Sink, textOf, toJson } from './sinks/sink.ts';
+import { type HttpClient, type Reader, Rejection, type Sink, textOf, toJson } from './sinks/sink.ts';
 
 /** After this long a worker reports how far it has come, so that a crash repeats little. */
 const REPORT_AFTER_MS = 5000;
 const MAX_REJECTED_FILE_BYTES = 16 * 1024 * 1024;
 
 /** What a returner's worker does. */
-export const returnerTasks = {
-  deliver: (shipment: Value): Promise<Value> => new Delivery(shipment as Dict).run(),
-  async prune(argument: Value): Promise<Value> {
-    const order = argument as Dict;
-    const before = Date.now() - Math.round((numberAt(order, 'keepSeconds') ?? 0) * 1000);
-    await withSink(order, (sink) => sink.prune?.(before, truthy(order.get('archive'))));
-    return null;
-  },
-};
+export function returnerTasks(httpRequest: HttpClient): Record<string, (argument: Value) => Promise<Value>> {
+  const task = (run: (order: Dict, open: () => Promise<Sink>) => Promise<Value>) => (order: Value) =>
+    run(order as Dict, () => openSink(order as Dict, httpRequest));
+  return {
+    deliver: task((order, open) => new Delivery(order).run(open)),
+    prune: task(async (order, open) => {
+      const before = Date.now() - Math.round((numberAt(order, 'keepSeconds') ?? 0) * 1000);
+      await withSink(open, (sink) => sink.prune?.(before, truthy(order.get('archive'))));
+      return null;
+    }),
+    query: task((order, open) =>
+      withSink(open, ({ reader }) =>
+        (reader as Reader)[order.get('query') as keyof Reader](textOf(order, 'argument')),
+      ).catch((error) => {
+        throw new PyError('CommandExecutionError', describe(error));
+      }),
+    ),
+  };
+}
+
+async function openSink(address: Dict, httpRequest: HttpClient): Promise<Sink> {
+  const id = textOf(address, 'id');
+  return SINKS[address.get('name') as ReturnerName](address.get('settings') as Dict, {
+    id,
+    grains: dictAt(address, 'grains') ?? dict({ id, localhost: hostname() }),
+    keepSeconds: numberAt(address, 'keepSeconds') ?? 0,
+    network: address.get('network') as Dict,
+    httpRequest,
+  });
+}
 
 /** A connection lasts for one task: between tasks a worker is blocked, and could not keep one alive. */
-async function withSink<T>(address: Dict, use: (sink: Sink) => T): Promise<Awaited<T>> {
-  const id = textOf(address, 'id');
-  const grains = dictAt(address, 'grains') ?? dict({ id, localhost: hostname() });
-  const origin = { id, grains, keepSeconds: numberAt(address, 'keepSeconds') ?? 0 };
-  const sink = await SINKS[address.get('name') as ReturnerName](address.get('settings') as Dict, origin);
+async function withSink<T>(open: () => Promise<Sink>, use: (sink: Sink) => T): Promise<Awaited<T>> {
+  const sink = await open();
   try {
     return await use(sink);
   } finally {
@@ -50,10 +68,10 @@ class Delivery {
     this.feed = shipment.get('feed') as Feed;
   }
 
-  async run(): Promise<Dict> {
+  async run(open: () => Promise<Sink>): Promise<Dict> {
     const rows = listAt(this.shipment, 'entries') as [string, number, Uint8Array][];
     const entries = rows.map(([tag, at, body]) => ({ tag, at, body: asBuffer(body) }));
-    const fault = await withSink(this.shipment, async (sink) => {
+    const fault = await withSink(open, async (sink) => {
       for (const batch of sink.takesBatches ? [entries] : entries.map((entry) => [entry])) await this.send(sink, batch);
     }).then(() => undefined, describe);
     return dict({ done: this.done, rejections: this.rejections, fault });

@@ -1,2 +1,3 @@
 export { runners, wheelFunctions } from './catalog.ts';
 export type * from './context.ts';
+export { summarize } from './job-summary.ts';

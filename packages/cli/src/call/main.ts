@@ -1,8 +1,8 @@
 import { loadMinionConfig } from '@brine/config';
 import { errorMessage, generateJid } from '@brine/host';
-import { Caller, checkSettings, isMasterless, returnNow } from '@brine/minion';
+import { Caller, isMasterless } from '@brine/minion';
 import { destinationsOf } from '@brine/returners';
-import { type CallResult, type MinionData, openLocalMinion } from '@brine/runtime';
+import { type CallResult, checkSettings, type MinionData, openLocalMinion, returnNow } from '@brine/runtime';
 import { Dict, dict, type PyError, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
 import {

@@ -1,4 +1,5 @@
+import { httpRequest } from '@brine/library';
 import { returnerTasks } from '@brine/returners';
 import { serveTasks } from '@brine/runtime';
 
-void serveTasks(returnerTasks);
+void serveTasks(returnerTasks(httpRequest));

@@ -10,10 +10,11 @@ import {
   resolveSettings,
   returnerNames,
 } from '@brine/returners';
-import { ship } from '@brine/runtime';
-import { compileGlob, type Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
+import { Returners, ship } from '@brine/runtime';
+import { compileGlob, Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { EVENT_STREAM } from '../journal.ts';
+import type { Surroundings } from '../surroundings.ts';
 
 interface Subscription extends Pick<FollowerSpec, 'key' | 'gather'> {
   readonly address: Address;
@@ -28,14 +29,13 @@ const PRUNE_TIMEOUT_MS = 30 * 60_000;
 
 /** `event_return`, `master_job_cache` and `ext_job_cache`: each returner follows the event log. */
 export async function followWithReturners(core: MasterCore): Promise<void> {
-  const { opts, log, counters, bus, store, journal, cleanups } = core;
+  const { opts, log, counters, store, journal, cleanups } = core;
   const subscriptions = subscriptionsOf(opts);
   await forgetFormerFollowers(core, subscriptions);
+  await core.returners.start();
   if (subscriptions.length === 0) return;
   const pool = core.openPool('returner', subscriptions.length);
-  const announce: FollowScope['announce'] = (name, what, data) =>
-    bus.fire(`brine/returner/${name}/${what}`, dict({ returner: name, ...data }));
-  const followers = new Followers({ log, counters, entries: store.log, announce }, opts);
+  const followers = new Followers({ log, counters, entries: store.log, announce: announcer(core) }, opts);
   for (const { address, feed, ...spec } of subscriptions) {
     const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);
     await followers.add({ ...spec, stream: EVENT_STREAM, name: address.name, deliver });
@@ -52,6 +52,16 @@ export async function followWithReturners(core: MasterCore): Promise<void> {
     () => followers.wake(),
   );
   followers.wake();
+}
+
+export function ownReturners(scope: Surroundings): Returners {
+  const { opts, log, counters } = scope;
+  const data = { opts, grains: dict({ id: opts.get('id') }), pillar: new Dict() };
+  return new Returners({ data, log, counters, announce: announcer(scope) });
+}
+
+function announcer({ bus }: Surroundings): FollowScope['announce'] {
+  return (name, what, data) => bus.fire(`brine/returner/${name}/${what}`, dict({ returner: name, ...data }));
 }
 
 function subscriptionsOf(opts: Dict): Subscription[] {

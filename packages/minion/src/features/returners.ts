@@ -1,9 +1,11 @@
+import { RESUME_SERVICE } from '@brine/runtime';
+import type { Dict } from '@brine/values';
 import type { MinionCore } from '../core.ts';
-import { RESUME_SERVICE } from '../returners.ts';
 
 /** Delivers what an earlier run, or `salt-call`, left in the returners' spool. */
 export function resumeReturners({ returners, desk, ready, inBackground }: MinionCore): void {
   desk.add(RESUME_SERVICE, () => returners.resume().then(() => null));
+  desk.add('returners.query', (question) => returners.query(question as Dict));
   inBackground(
     'resume the returners',
     ready.then(() => returners.start()),

@@ -6,4 +6,11 @@ export const SINKS: Readonly<Record<ReturnerName, OpenSink>> = {
   pgjsonb: async (...given) => (await import('./postgres.ts')).openPostgres(...given, 'jsonb'),
   postgres: async (...given) => (await import('./postgres.ts')).openPostgres(...given, 'text'),
   sqlite3: async (...given) => (await import('./sqlite.ts')).openSqlite(...given),
+  mysql: async (...given) => (await import('./mysql.ts')).openMysql(...given),
+  redis: async (...given) => (await import('./redis.ts')).openRedis(...given),
+  rawfile_json: async (settings) => (await import('./rawfile.ts')).openRawfile(settings),
+  syslog: async (settings) => (await import('./syslog.ts')).openSyslog(settings),
+  smtp: async (...given) => (await import('./smtp.ts')).openSmtp(...given),
+  slack_webhook: async (...given) => (await import('./slack.ts')).openSlack(...given),
+  webhook: async (...given) => (await import('./webhook.ts')).openWebhook(...given),
 };

@@ -43,6 +43,8 @@ async function connect(settings: Dict): Promise<Client> {
       connectionTimeoutMillis: (numberAt(settings, 'connect_timeout') ?? 0) * 1000,
       application_name: 'brine',
       ssl,
+      // Every column as text: the driver's own parsing of JSON would round large numbers.
+      types: { getTypeParser: () => (text: string) => text },
     });
     // The query that is running, or the next, fails with the same error.
     client.on('error', () => undefined);

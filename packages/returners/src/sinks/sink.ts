@@ -1,4 +1,4 @@
-import { asBuffer, Dict, dumpJson, Float, PyObject, PySet, sequenceItems, str, type Value } from '@brine/values';
+import { asBuffer, Dict, dict, dumpJson, Float, PyObject, PySet, sequenceItems, str, type Value } from '@brine/values';
 
 /** An event, a minion's result, or the job that was published. `at` is when it happened, in milliseconds. */
 export interface Item {
@@ -8,11 +8,29 @@ export interface Item {
   readonly at: number;
 }
 
+/** The library's HTTP client, which the worker hands in. It blocks, and takes its proxy and limits from `opts`. */
+export type HttpClient = (
+  opts: Dict,
+  request: { url: string; method: string; headers: Record<string, string>; body: string; followRedirects: boolean },
+) => { readonly status: number };
+
 /** The daemon that an item comes from. */
 export interface Origin {
   readonly id: string;
   readonly keepSeconds: number;
   readonly grains: Dict;
+  /** Its options for proxies and certificates. */
+  readonly network: Dict;
+  readonly httpRequest: HttpClient;
+}
+
+/** Reads back what a job cache holds, for the `ret` module. */
+export interface Reader {
+  get_jid(jid: string): Promise<Dict>;
+  get_fun(fun: string): Promise<Dict>;
+  /** Each job's load. */
+  get_jids(): Promise<Dict>;
+  get_minions(): Promise<string[]>;
 }
 
 /** An open connection to a returner's server. */
@@ -22,6 +40,7 @@ export interface Sink {
   write(items: readonly Item[]): Promise<void>;
   /** Removes what is older than `before`, copying it to archive tables first if asked. */
   prune?(before: number, archive: boolean): Promise<void>;
+  readonly reader?: Reader;
   close?(): unknown;
 }
 
@@ -32,6 +51,11 @@ export class Rejection extends Error {}
 
 export function textOf(source: Dict, key: string): string {
   return str(source.get(key) ?? '');
+}
+
+/** An item as one document: a result as it is, and an event with its tag. */
+export function wholeOf({ kind, tag, data }: Item): Dict {
+  return kind === 'event' ? dict({ data, tag }) : data;
 }
 
 /** JSON as Salt writes it. What JSON lacks, such as bytes or NaN, becomes text. `clean` is applied to each string. */

@@ -1,6 +1,6 @@
 import { errorMessage } from '@brine/host';
-import { Dict, str, truthy, type Value } from '@brine/values';
-import { type Item, type Origin, Rejection, type Sink, textOf, toJson } from './sink.ts';
+import { Dict, dict, parseJson, str, truthy, type Value } from '@brine/values';
+import { type Item, type Origin, type Reader, Rejection, type Sink, textOf, toJson } from './sink.ts';
 
 export type Cell = string | number | null;
 export type Row = Readonly<Record<string, Cell>>;
@@ -17,6 +17,8 @@ export interface SqlDatabase {
   readonly keepFirstLoad: string;
   /** Stands for a value in milliseconds since the epoch, in an `alter_time` column. */
   readonly timestamp: string;
+  /** Whether `full_ret` holds only the function's result. */
+  readonly keepsBareResult?: boolean;
   row(item: Item): Row;
   diagnose(error: unknown): 'no table' | 'bad data' | undefined;
 }
@@ -36,6 +38,7 @@ export function sqlSink(database: SqlDatabase): Sink {
       });
     },
     prune: (before, archive) => prune(database, before, archive),
+    reader: reader(database),
     close: () => database.close(),
   };
 }
@@ -63,6 +66,27 @@ async function insert(database: SqlDatabase, kind: Item['kind'], items: readonly
   );
 }
 
+function reader(database: SqlDatabase): Reader {
+  const documents = async (sql: string, values: Cell[]): Promise<Dict> => {
+    const rows = await database.query(sql, values);
+    return new Dict(rows.map(({ name = null, body }) => [name, parseJson(`${body}`)]));
+  };
+  const results = 'SELECT id AS name, full_ret AS body FROM salt_returns';
+  const latest = 'SELECT id, max(jid) FROM salt_returns WHERE fun = ? GROUP BY id';
+  return {
+    async get_jid(jid) {
+      const found = await documents(`${results} WHERE jid = ? ORDER BY id`, [jid]);
+      return database.keepsBareResult
+        ? new Dict([...found].map(([id, value]) => [id, dict({ return: value })]))
+        : found;
+    },
+    get_fun: (fun) => documents(`${results} WHERE (id, jid) IN (${latest}) ORDER BY id`, [fun]),
+    get_jids: () => documents('SELECT jid AS name, "load" AS body FROM jids ORDER BY jid', []),
+    get_minions: async () =>
+      (await database.query('SELECT DISTINCT id FROM salt_returns ORDER BY id')).map(({ id }) => `${id}`),
+  };
+}
+
 /** A job goes with the last of its returns. */
 async function prune(database: SqlDatabase, before: number, archive: boolean): Promise<void> {
   const isOld = `alter_time < ${database.timestamp}`;
@@ -85,12 +109,15 @@ async function prune(database: SqlDatabase, before: number, archive: boolean): P
 interface RowStyle {
   /** How the database spells false and true in a text column. */
   readonly flags: readonly [string, string];
+  /** Applied to each string. */
   readonly clean?: (text: string) => string;
+  readonly finishJson?: (json: string) => string;
 }
 
 /** The columns that Salt's PostgreSQL and MySQL tables share. */
-export function saltRow({ kind, tag, data, at }: Item, origin: Origin, { flags, clean }: RowStyle): Row {
-  const json = (value: Value): string => toJson(value, clean);
+export function saltRow({ kind, tag, data, at }: Item, origin: Origin, style: RowStyle): Row {
+  const { flags, clean, finishJson = (text) => text } = style;
+  const json = (value: Value): string => finishJson(toJson(value, clean));
   if (kind === 'event') return { tag: clean?.(tag) ?? tag, data: json(data), master_id: origin.id, alter_time: at };
   if (kind === 'load') return { jid: textOf(data, 'jid'), load: json(data) };
   return {

@@ -21,6 +21,7 @@ export function openSqlite(settings: Dict, origin: Origin): Sink {
     schema: SCHEMA,
     keepFirstLoad: 'ON CONFLICT DO NOTHING',
     timestamp: `strftime('%Y-%m-%d %H:%M:%f', ? / 1000.0, 'unixepoch')`,
+    keepsBareResult: true,
     row: (item) => row(item, origin),
     diagnose(error) {
       if (errorMessage(error).startsWith('no such table')) return 'no table';

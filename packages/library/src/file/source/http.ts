@@ -19,6 +19,8 @@ export interface HttpRequest {
   readonly caBundle?: string;
   /** Paths of a client certificate and, if it is apart, its key. */
   readonly certificate?: readonly string[];
+  /** False gives a redirect as the response. */
+  readonly followRedirects?: boolean;
   /** An open file that receives the body of a 2xx response as it arrives. */
   readonly fd?: number;
 }
@@ -58,6 +60,7 @@ export function httpRequest(opts: Dict, request: HttpRequest): HttpResponse {
     const response = perform({ url: url.href, method, headers, body, ...settings(opts, request, url) });
     const { location } = response.headers;
     if (!REDIRECTS.includes(response.status) || typeof location !== 'string') return response;
+    if (request.followRedirects === false) return response;
     const next = parseUrl(location, url);
     if (next.origin !== url.origin) for (const secret of ['authorization', 'cookie', 'host']) delete headers[secret];
     if (response.status === 303 ? method !== 'HEAD' : response.status < 303 && method === 'POST') {

@@ -1,5 +1,5 @@
 import { type Address, type Entry, type Feed, type Outcome, outcomeFromValue, shipmentToValue } from '@brine/returners';
-import type { WorkerPool } from './workers/pool.ts';
+import type { WorkerPool } from '../workers/pool.ts';
 
 /** A server that takes a connection and then says nothing costs this long, and one worker process. */
 const DELIVERY_TIMEOUT_MS = 120_000;

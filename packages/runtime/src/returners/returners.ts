@@ -1,5 +1,5 @@
 import { askDaemon } from '@brine/events';
-import { Counters, errorMessage, type Logger } from '@brine/host';
+import { Counters, errorMessage, type Logger, UserError } from '@brine/host';
 import {
   type Destination,
   destinationsOf,
@@ -8,15 +8,16 @@ import {
   resolveSettings,
   returnerNames,
 } from '@brine/returners';
-import type { MinionData } from '@brine/runtime';
+import { summarize } from '@brine/runner';
 import { hasSpool } from '@brine/store';
-import { Dict, pack, str, textsAt } from '@brine/values';
+import { Dict, pack, str, textsAt, type Value } from '@brine/values';
+import type { MinionData } from '../context.ts';
 import { Spool, type SpoolScope } from './spool.ts';
 
 /** The daemon's service by which `salt-call` says that it has added to the spool. */
 export const RESUME_SERVICE = 'returners.resume';
 
-/** A running minion's way to its returners. Nothing is opened until one is used. */
+/** A daemon's way to give results to returners. Nothing is opened until one is used. */
 export class Returners {
   private readonly scope: SpoolScope;
   private spool: Promise<Spool> | undefined;
@@ -43,6 +44,15 @@ export class Returners {
     const spool = await this.open();
     await Promise.all(destinations.map((to) => spool.add(to, entryOf(result, to, this.scope.data))));
     await this.resume();
+  }
+
+  /** Answers the `ret` module. */
+  async query(question: Dict): Promise<Value> {
+    const [name] = returnerNames(question.get('returner'), 'cache', 'returner');
+    if (!name) throw new UserError('No returner is named');
+    const answer = await (await this.open()).query(name, question);
+    if (question.get('query') !== 'get_jids') return answer;
+    return new Dict([...(answer as Dict)].map(([jid, load]) => [jid, summarize(str(jid), load as Dict)]));
   }
 
   /** Delivery waits for this, since the settings may be in pillar. */

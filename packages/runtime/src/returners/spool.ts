@@ -1,5 +1,7 @@
 import { errorMessage } from '@brine/host';
 import {
+  type Address,
+  addressToValue,
   type Destination,
   type Entry,
   Followers,
@@ -9,13 +11,16 @@ import {
   type ReturnerName,
   resolveSettings,
 } from '@brine/returners';
-import { type MinionData, ship, WorkerPool } from '@brine/runtime';
 import { openSpool, type Store } from '@brine/store';
-import { type Dict, dict, dictAt, numberAt, pack, textAt, unpack } from '@brine/values';
+import { type Dict, dict, dictAt, numberAt, pack, textAt, unpack, type Value } from '@brine/values';
+import type { MinionData } from '../context.ts';
+import { WorkerPool } from '../workers/pool.ts';
+import { ship } from './ship.ts';
 
 const FOLLOWER = 'returner';
 const MAX_WORKERS = 8;
 const MAX_QUEUED = 1000;
+const QUERY_TIMEOUT_MS = 120_000;
 const STOP_GRACE_MS = 2000;
 
 export interface SpoolScope extends Omit<FollowScope, 'entries'> {
@@ -23,7 +28,7 @@ export interface SpoolScope extends Omit<FollowScope, 'entries'> {
 }
 
 /**
- * The results that a minion owes its returners, on disk. Each destination has a stream, named after it. Its settings
+ * The results that a daemon owes its returners, on disk. Each destination has a stream, named after it. Its settings
  * are looked up at each attempt, so that a mended password applies to what is already waiting.
  */
 export class Spool {
@@ -68,9 +73,13 @@ export class Spool {
 
   /** One attempt, which bypasses the disk. Throws if the settings are wrong. */
   deliver(destination: Destination, entries: readonly Entry[]): Promise<Outcome> {
-    const { data } = this.scope;
-    const settings = resolveSettings(destination, minionSources(data));
-    return ship(this.pool, { ...data, name: destination.name, settings }, 'returns', entries);
+    return ship(this.pool, this.addressOf(destination), 'returns', entries);
+  }
+
+  /** Reads back from a returner. `question` has `query`, which names a `Reader`'s method, and `argument`. */
+  query(name: ReturnerName, question: Dict): Promise<Value> {
+    const argument = addressToValue(this.addressOf({ name })).update(question);
+    return this.pool.run({ name: 'query', argument, timeoutMs: QUERY_TIMEOUT_MS });
   }
 
   /** One attempt at a destination's backlog, for when no daemon is running. Gives the fault, if there is one. */
@@ -88,12 +97,17 @@ export class Spool {
   }
 
   async close(): Promise<void> {
-    const timer = setTimeout(() => void this.pool.close('the minion is stopping'), STOP_GRACE_MS);
+    const timer = setTimeout(() => void this.pool.close('the daemon is stopping'), STOP_GRACE_MS);
     await this.resuming;
     await this.followers.stop();
     clearTimeout(timer);
-    await this.pool.close('the minion is stopping');
+    await this.pool.close('the daemon is stopping');
     this.store.close();
+  }
+
+  private addressOf(destination: Destination): Address {
+    const { data } = this.scope;
+    return { ...data, name: destination.name, settings: resolveSettings(destination, minionSources(data)) };
   }
 
   private async followAll(): Promise<void> {
