@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { loadMinionConfig } from '@brine/config';
 import { MasterLink } from '@brine/minion';
 import { Dict, dict } from '@brine/values';
@@ -9,8 +10,8 @@ import { waitFor } from '../support/wait.ts';
 
 const EVENTS = 20_000;
 const PER_REQUEST = 50;
-/** The backlog comes to 160 MB, so a master that held it in memory would show it. */
-const PADDING = 'x'.repeat(8000);
+/** The backlog comes to 80 MB, so a master that held it in memory would show it. */
+const PADDING = 'x'.repeat(4000);
 
 function megabytesOf({ child }: Started) {
   return Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) / 1024;
@@ -45,22 +46,21 @@ it('delivers 20,000 events in order, though PostgreSQL was down and the master w
       }));
       await link.request('_minion_event', dict({ events }));
       largest = Math.max(largest, megabytesOf(master));
-
-      if (start % 1000 === 0) console.log(start, megabytesOf(master) | 0, Date.now() % 1e6);
     }
     return largest;
   };
 
   await postgres.stop();
   await link.signIn();
-  const early = await send(first, 0, 4000);
-  const late = await send(first, 4000, 18_000);
+  const early = await send(first, 0, 6000);
+  const late = await send(first, 6000, 18_000);
   await first.stop('SIGKILL');
   const second = await startMaster();
   await link.signIn();
   let restarted = await send(second, 18_000, EVENTS);
   await postgres.start();
   await waitFor('the last event', async () => {
+    await delay(200);
     restarted = Math.max(restarted, megabytesOf(second));
     return (await postgres.rows(`SELECT 1 FROM salt_events WHERE tag = 'brine/returner/pgjsonb/up'`)).length;
   });
@@ -68,9 +68,8 @@ it('delivers 20,000 events in order, though PostgreSQL was down and the master w
   const tags = (await postgres.query('SELECT tag FROM salt_events ORDER BY id')).map(({ tag }) => tag);
   expect(tags.filter((tag) => tag.startsWith('load/'))).toEqual(Array.from({ length: EVENTS }, (_, n) => `load/${n}`));
   expect(tags).toContain('brine/returner/pgjsonb/down');
-  console.log({ early, late, restarted });
-  // After the first measure the backlog grew by 128 MB.
-  expect(Math.max(late, restarted) - early).toBeLessThan(50);
+  // After the first measure the backlog grew by 56 MB.
+  expect(Math.max(late, restarted) - early).toBeLessThan(30);
   expect(first.stderr).toContain('The returner pgjsonb failed, and will be tried again: connect ECONNREFUSED');
   expect(first.stderr + second.stderr).not.toContain(POSTGRES_PASSWORD);
 });

@@ -4,6 +4,7 @@ import { chmodSync, chownSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { listDirIfExists } from '@brine/host';
+import { createConnection } from 'mysql2/promise';
 import { Client } from 'pg';
 import { freePort } from './fleet.ts';
 import { waitFor } from './wait.ts';
@@ -66,7 +67,7 @@ export class Server {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  own(path: string) {
+  private own(path: string) {
     if (ACCOUNT.uid) chownSync(path, NOBODY, NOBODY);
   }
 }
@@ -104,4 +105,29 @@ export async function startPostgres() {
     stop: () => server.stop('SIGINT'),
     close: () => server.close('SIGINT'),
   };
+}
+
+/** MariaDB, with TLS on offer. */
+export async function startMariadb() {
+  const server = await Server.create();
+  const [common, { key, cert }] = [['--no-defaults', `--datadir=${server.folder}/data`], server.certificate()];
+  const small = ['--innodb-log-file-size=8M', '--innodb-flush-log-at-trx-commit=0'];
+  const installer = installed('/usr/bin/mariadb-install-db', 'mariadb-server');
+  server.prepare(installer, [...common, ...small, '--auth-root-authentication-method=normal', '--skip-test-db']);
+  const socketPath = join(server.folder, 'socket');
+  const query = async (sql: string, database = 'salt') => {
+    const connection = await createConnection({ socketPath, user: 'root', database, multipleStatements: true });
+    return (await connection.query(sql).finally(() => connection.end()))[0] as Record<string, unknown>[];
+  };
+  const network = [
+    '--bind-address=127.0.0.1',
+    `--port=${server.port}`,
+    `--socket=${socketPath}`,
+    '--skip-name-resolve',
+  ];
+  const args = [...common, ...small, ...network, `--ssl-cert=${cert}`, `--ssl-key=${key}`, '--max-allowed-packet=1M'];
+  await server.start('/usr/sbin/mariadbd', args, () => query('SELECT 1', 'mysql'));
+  await query("CREATE DATABASE salt; GRANT ALL ON salt.* TO salt@'127.0.0.1' IDENTIFIED BY 'planted-secret'", 'mysql');
+  const settings = { host: '127.0.0.1', port: server.port, pass: 'planted-secret' };
+  return { settings, cert, query, close: () => server.close('SIGKILL') };
 }

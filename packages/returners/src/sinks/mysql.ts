@@ -51,10 +51,13 @@ function escapeAstral(json: string): string {
   return json.replace(/[\ud800-\udfff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`);
 }
 
+/** As for MySQL's own clients, `ssl_ca` asks only for its signature: the certificates that MySQL makes name no host. */
 function tlsOptions(settings: Dict): { ssl?: SslOptions } {
   const files = ['ca', 'cert', 'key'].filter((part) => settings.has(`ssl_${part}`));
   const contents = files.map((part) => [part, readFileSync(textOf(settings, `ssl_${part}`), 'utf8')]);
-  return files.length === 0 ? {} : { ssl: { ...Object.fromEntries(contents), rejectUnauthorized: true, verifyIdentity: true } };
+  return files.length === 0
+    ? {}
+    : { ssl: { ...Object.fromEntries(contents), rejectUnauthorized: true, verifyIdentity: !settings.has('ssl_ca') } };
 }
 
 const TIME = 'alter_time TIMESTAMP DEFAULT CURRENT_TIMESTAMP';
