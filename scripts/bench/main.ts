@@ -2,12 +2,14 @@ import { cpus } from 'node:os';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
+import { reactorRows } from './reactor.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
 
 const PARTS = new Map([
   ['fleet', fleetRows],
   ['compile', compileRows],
+  ['reactor', reactorRows],
 ]);
 
 async function main(names: string[]): Promise<void> {

@@ -16,8 +16,8 @@ export const IMPLEMENTED = {
   integer: `
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
     log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
-    process_count_max proxy_port request_channel_tries returner_log_max_bytes salt_cp_chunk_size state_max_parallel
-    tcp_keepalive_idle worker_threads zmq_backlog`,
+    process_count_max proxy_port reactor_worker_hwm reactor_worker_threads request_channel_tries
+    returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog`,
   number: `
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
@@ -31,7 +31,7 @@ export const IMPLEMENTED = {
     key_pass log_datefmt log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger
     master_id master_job_cache master_type output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir
     proxy_host proxy_password proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm
-    sock_dir source_address state_output state_top state_top_saltenv top_file_merging_strategy user`,
+    sock_dir source_address state_output state_top state_top_saltenv top_file top_file_merging_strategy user`,
   texts: `
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
     default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
@@ -40,10 +40,10 @@ export const IMPLEMENTED = {
     whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
-  dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups',
+  dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups reactor_limits',
   any: `
-    batch batch_safe_size file_client global_state_conditions minion_id_remove_domain output_indent state_aggregate
-    state_queue state_tabular`,
+    batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
+    sls_list startup_states state_aggregate state_queue state_tabular`,
 } as const;
 
 /** The values that an option may take, where they are few. */
@@ -62,8 +62,8 @@ export const CHOICES: Readonly<Record<string, string>> = {
 /** Options that would change results, and that Brine lacks. Setting one is an error. */
 export const REFUSED = {
   both: `
-    cache decrypt_pillar discovery engines ext_pillar fips_mode ipc_mode keys.cache_driver master_tops
-    module_dirs outputter_dirs reactor schedule ssl transport transport_opts utils_dirs`,
+    cache decrypt_pillar discovery ext_pillar fips_mode ipc_mode keys.cache_driver master_tops
+    module_dirs outputter_dirs schedule ssl transport transport_opts utils_dirs`,
   master: `
     cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
     master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
@@ -71,7 +71,7 @@ export const REFUSED = {
   minion: `
     always_verify_signature beacons grains_dirs id_function master_uri_format mine_functions minion_sign_messages
     module_executors pass_to_ext_pillars providers render_dirs returner_dirs snapper_states
-    source_interface_name source_publish_port source_ret_port startup_states states_dirs sudo_user
+    source_interface_name source_publish_port source_ret_port states_dirs sudo_user
     verify_master_pubkey_sign`,
 } as const;
 
@@ -88,5 +88,5 @@ export const IGNORED = `
   queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port
   req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key rest_timeout
   restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_* scheduler_before_connect
-  search serial sls_list snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*
-  token_* top_file tracing unique_jid update_* use_os_truststore username winrepo_* worker_pools* zmq_*`;
+  search serial snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*
+  token_* tracing unique_jid update_* use_os_truststore username winrepo_* worker_pools* zmq_*`;

@@ -12,6 +12,7 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
     strict_exit: false,
     fileserver_symlink_targets: [],
     worker_idle_timeout: 20,
+    reactor_limits: {},
     returner_log_max_bytes: 2 ** 30,
     returner_log_max_age: 7 * 86_400,
   },

@@ -11,3 +11,4 @@ export * from './listen.ts';
 export * from './log.ts';
 export * from './processes.ts';
 export * from './run.ts';
+export * from './write-all.ts';

@@ -1,3 +1,4 @@
+export * from './features/reactor/tasks.ts';
 export * from './master.ts';
 export type * from './runners/call.ts';
 export * from './runners/run.ts';

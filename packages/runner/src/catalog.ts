@@ -12,6 +12,7 @@ import { manageRunners } from './manage.ts';
 import { orchestrationRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
 import { connectedMinions, presenceRunners } from './presence.ts';
+import { reactorRunners } from './reactor.ts';
 import { saltRunners } from './salt.ts';
 import { saltutilRunners } from './saltutil.ts';
 import { stateRunners } from './state.ts';
@@ -35,6 +36,7 @@ export const runners: readonly AnyRunner[] = [
   ...fileserverRunners,
   ...jobRunners,
   ...manageRunners,
+  ...reactorRunners,
   ...stateRunners,
   ...orchestrationRunners,
   ...pillarRunners,

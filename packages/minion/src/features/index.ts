@@ -1,6 +1,18 @@
 import type { Feature } from '../core.ts';
 import { serveEnvironment } from './environment.ts';
+import { serveEventWatchers } from './event-watch.ts';
 import { refreshGrainsRegularly } from './grains-refresh.ts';
+import { serveOwnBus } from './own-bus.ts';
+import { reactToEvents } from './reactor.ts';
 import { resumeReturners } from './returners.ts';
+import { applyStartupStates } from './startup-states.ts';
 
-export const FEATURES: readonly Feature[] = [resumeReturners, refreshGrainsRegularly, serveEnvironment];
+export const FEATURES: readonly Feature[] = [
+  resumeReturners,
+  refreshGrainsRegularly,
+  serveEnvironment,
+  serveOwnBus,
+  serveEventWatchers,
+  reactToEvents,
+  applyStartupStates,
+];

@@ -6,9 +6,10 @@ export const CHANNEL_FD = 3;
 
 export const MAX_WORKER_MESSAGE_BYTES = 1024 * 1024 * 1024;
 
-/** `call` starts a task, or asks the daemon for a service. Each is answered by `value` or `error`. */
+/** `call` starts a task, or asks the daemon for a service. Each is answered by `value` or `error`; `tell` is not. */
 export type Message =
   | [kind: 'call', name: string, argument: Value]
+  | [kind: 'tell', name: string, argument: Value]
   | [kind: 'value', value: Value]
   | [kind: 'error', errorKind: string, message: string]
   | [kind: 'log', level: string, name: string, message: string];

@@ -12,6 +12,8 @@ export interface Daemon {
   readonly log: Logger;
   /** Uses one of the task's services, and blocks until it has answered. */
   call(service: string, argument?: Value): Value;
+  /** Uses one of the task's services without waiting. If that throws, the worker is killed. */
+  tell(service: string, argument: Value): void;
 }
 
 export type Tasks = Readonly<Record<string, (argument: Value, daemon: Daemon) => Value | Promise<Value>>>;
@@ -24,6 +26,7 @@ export async function serveTasks(tasks: Tasks): Promise<void> {
     log: new Logger(({ level, name, message }) => {
       if (LOG_LEVELS[level] >= quietBelow) send(['log', level, name, message]);
     }),
+    tell: (service, argument) => send(['tell', service, argument]),
     call(service, argument = null) {
       send(['call', service, argument]);
       const answer = receive();

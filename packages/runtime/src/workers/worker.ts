@@ -112,6 +112,7 @@ export class Worker {
     else if (message[0] === 'error') this.current?.reject(new PyError(message[1], message[2]));
     else if (message[0] === 'log')
       this.log.sink({ level: message[1] as LogLevel, name: message[2], message: message[3] });
+    else if (message[0] === 'tell') void this.current?.task.services?.[message[1]]?.(message[2]);
     else void this.serve(message[1], message[2]);
   }
 

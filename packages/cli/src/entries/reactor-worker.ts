@@ -1,0 +1,4 @@
+import { reactorTasks } from '@brine/master';
+import { serveTasks } from '@brine/runtime';
+
+void serveTasks(reactorTasks);

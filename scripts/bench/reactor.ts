@@ -1,0 +1,43 @@
+import { deepStrictEqual } from 'node:assert';
+import { readFileSync } from 'node:fs';
+import { processTree, unlessMissing } from '@brine/host';
+import { type Flavour, Fleet } from '../../test/support/fleet.ts';
+import { awaitReactor, burst, NUMBERED_REACTION } from '../../test/support/reactor.ts';
+import type { Row } from './measure.ts';
+
+const EVENTS = Number(process.env.BENCH_EVENTS ?? 5000);
+const TICKS_PER_SECOND = 100;
+
+/** CPU time so far of a daemon and all its processes, those that have ended included. */
+function cpuSeconds(root: number): number {
+  const ticks = processTree(root).flatMap((pid) => {
+    const stat = unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
+    // After the name: utime, stime, cutime and cstime.
+    return stat
+      .slice(stat.lastIndexOf(')') + 2)
+      .split(' ')
+      .slice(11, 15)
+      .map(Number);
+  });
+  return ticks.reduce((a, b) => a + b) / TICKS_PER_SECOND;
+}
+
+async function measure(flavour: Flavour): Promise<number> {
+  const fleet = await Fleet.create({ worker_threads: 5, reactor: [{ 'bench/*': ['salt://note.sls'] }] });
+  try {
+    fleet.write('states/note.sls', NUMBERED_REACTION);
+    const pid = (await fleet.startMaster(flavour)).child.pid as number;
+    await awaitReactor(fleet, 'bench/warm-up');
+    const before = cpuSeconds(pid);
+    deepStrictEqual(await burst(fleet, 'bench/burst', EVENTS, 900), [...Array(EVENTS).keys()]);
+    return cpuSeconds(pid) - before;
+  } finally {
+    await fleet.close();
+  }
+}
+
+/** A burst of events, each of which renders a template and starts a runner. */
+export async function* reactorRows(): AsyncGenerator<Row> {
+  const work = `${EVENTS.toLocaleString('en')} runner reactions: CPU time of the master`;
+  yield { work, unit: 's', brine: [await measure('brine')], salt: [await measure('3008')] };
+}
