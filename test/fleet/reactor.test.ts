@@ -56,7 +56,6 @@ describe("the master's reactor", () => {
     await fire(fleet, 'note/last', { number: 5000 });
     await answered(5000);
     expect(fleet.events.slice(since).filter(({ tag }) => /^salt\/run\/\d+\/new/.test(tag))).toHaveLength(5001);
-    fleet.events.splice(since);
   });
 
   it('publishes a job for an event from a minion, and never evaluates its data', async () => {
