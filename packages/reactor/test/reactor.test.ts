@@ -27,7 +27,7 @@ function start(config: Fields, maxActive = 1000, perform = async () => {}) {
   const pool: RenderPool = {
     async run({ services }) {
       await null;
-      for (const [body] of services.take?.(null) as [Buffer][]) {
+      for (const [body] of (services.take?.(null) ?? []) as [Buffer][]) {
         const { data } = decodeBody(body);
         if (data.has('hang')) await new Promise(() => {});
         if (data.has('crash')) throw new Error('its process was ended by SIGKILL');

@@ -1,11 +1,10 @@
 import { batchRunners } from './batch.ts';
 import { cacheRunners } from './cache.ts';
 import { bankRunners } from './cache-banks.ts';
-import { getOption } from './config.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
-import { sendEvent } from './event.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { instantRunners } from './instant.ts';
 import { jobRunners } from './jobs.ts';
 import { lacking } from './lacking.ts';
 import { manageRunners } from './manage.ts';
@@ -30,9 +29,8 @@ export const runners: readonly AnyRunner[] = [
   ...lacking('cache', 'clear_git_lock', 'there is no gitfs'),
   ...lacking('cache', 'cloud', 'there is no salt-cloud'),
   ...lacking('cache', 'migrate', 'there is one cache driver'),
-  getOption,
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
-  sendEvent,
+  ...instantRunners,
   ...fileserverRunners,
   ...jobRunners,
   ...manageRunners,

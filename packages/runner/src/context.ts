@@ -65,6 +65,9 @@ export interface RunnerContext {
   flagProblem(): void;
 }
 
+/** What is left to a runner that is declared `instant`. */
+export type InstantContext = Pick<RunnerContext, 'opts' | 'fire' | 'warn'>;
+
 export type AnyRunner = AnyFunction<RunnerContext>;
 
 /** Declares a runner or a wheel function. */

@@ -1,3 +1,4 @@
 export { runners, wheelFunctions } from './catalog.ts';
 export type * from './context.ts';
+export { instantRunners } from './instant.ts';
 export { summarize } from './job-summary.ts';

@@ -1,28 +1,7 @@
 import { sleepSync } from '@brine/host';
 import { param } from '@brine/plugin';
-import { Dict, dict, str, Tuple } from '@brine/values';
+import { dict } from '@brine/values';
 import { defineRunner } from './context.ts';
-
-const anything = { args: param.rest(), kwargs: param.keywords() };
-
-const arg = defineRunner({
-  name: 'test.arg',
-  doc: 'Returns its arguments, less the keywords that start with two underscores.',
-  params: anything,
-  instant: true,
-  run: (_, { args, kwargs }) => ({
-    args: new Tuple(args),
-    kwargs: new Dict([...kwargs].filter(([key]) => !str(key).startsWith('__'))),
-  }),
-});
-
-const rawArg = defineRunner({
-  name: 'test.raw_arg',
-  doc: 'Returns all of its arguments.',
-  params: anything,
-  instant: true,
-  run: (_, { args, kwargs }) => ({ args: new Tuple(args), kwargs }),
-});
 
 const PLACEHOLDERS = new Map([
   ['us', 'foo bar baz qux quux quuz corge grault garply waldo fred plugh xyzzy thud'],
@@ -33,7 +12,6 @@ const metasyntactic = defineRunner({
   name: 'test.metasyntactic',
   doc: 'Lists the placeholder names of programmers in the `us` or the `uk`.',
   params: { locality: param.text('us') },
-  instant: true,
   run: (_, { locality }) => PLACEHOLDERS.get(locality)?.split(' ') ?? null,
 });
 
@@ -78,4 +56,4 @@ const getOpts = defineRunner({
   run: ({ opts }) => opts,
 });
 
-export const testRunners = [arg, rawArg, metasyntactic, stdoutPrint, sleep, stream, getOpts];
+export const testRunners = [metasyntactic, stdoutPrint, sleep, stream, getOpts];

@@ -20,7 +20,7 @@ export interface RunnerCall {
   readonly terminal?: { print(line: string): boolean; progress(data: Dict): void };
 }
 
-export interface RunnerResult {
+export interface Ending {
   readonly value: Value;
   /**
    * `flagged`: it ran, and found something wrong. `misused`: there is no such function, or the arguments do not fit.
@@ -29,9 +29,24 @@ export interface RunnerResult {
   readonly status: 'ok' | 'flagged' | 'misused' | 'failed';
   /** False too when the function ran and reports a failure, as an orchestration may. */
   readonly success: boolean;
+}
+
+export interface RunnerResult extends Ending {
   /** As in the `ret` event: `fun`, `jid`, `user`, `fun_args`, `return` and `success`. */
   readonly report: Dict;
 }
+
+/** A call on its way to a worker. With `tellStart`, the worker says when it has taken it up. */
+export type WorkerRequest = [
+  client: RunnerCall['client'],
+  name: string,
+  args: Value[],
+  kwargs: Dict,
+  jid: string,
+  user: string,
+  saltenv: string | null,
+  tellStart: boolean,
+];
 
 export interface StartedCall {
   readonly jid: string;
@@ -53,6 +68,8 @@ export interface RunnerHost {
   ask(service: string, argument: Value): Promise<Value>;
   /** A new way to publish and listen, in this user's name. */
   link(user: string): MasterLink;
+  /** The outcome of a call that this process can answer itself. */
+  answer?(call: RunnerCall): Ending | undefined;
 }
 
 /** The data of a call's `new` event. */

@@ -1,8 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, generateJid } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
-import { Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
-import { describeCall, type RunnerCall, type RunnerHost, type RunnerResult, type StartedCall } from './call.ts';
+import { Dict, dict, numberAt, textAt, truthy } from '@brine/values';
+import {
+  describeCall,
+  type Ending,
+  type RunnerCall,
+  type RunnerHost,
+  type RunnerResult,
+  type StartedCall,
+  type WorkerRequest,
+} from './call.ts';
 import { FleetServices } from './fleet-services.ts';
 import { runnerServices } from './services.ts';
 import { type Turn, Turnstile, type TurnstileLimits } from './turnstile.ts';
@@ -10,10 +18,8 @@ import { type Turn, Turnstile, type TurnstileLimits } from './turnstile.ts';
 const LIMITS: TurnstileLimits = { quick: 2, total: 64, waiting: 20_000, slowAfterMs: 250 };
 /** Workers beyond the turnstile's, for calls that are made from within another worker. */
 const NESTED_WORKERS = 64;
-/** While calls are waiting, results are stored this often, so that they share a disk flush. */
-const BUSY_STORE_MS = 20;
-
-type Ending = Omit<RunnerResult, 'report'>;
+/** In a burst, results are stored this often, so that they share a disk flush. */
+const STORE_INTERVAL_MS = 20;
 
 /** Runs runners and wheel functions in warm workers, with Salt's events around each, and stores the results. */
 export class Dispatcher {
@@ -24,6 +30,8 @@ export class Dispatcher {
   private readonly turnstile: Turnstile;
   private readonly pool: WorkerPool;
   private readonly unfinished = new Set<Promise<RunnerResult>>();
+  private inWorkers = 0;
+  private lastStoreAt = Number.NEGATIVE_INFINITY;
   private nextStore: Promise<void> | undefined;
 
   constructor(host: RunnerHost, limits = LIMITS) {
@@ -60,7 +68,7 @@ export class Dispatcher {
   private async conduct(call: RunnerCall, jid: string, tag: string): Promise<RunnerResult> {
     const report = describeCall(call, jid);
     await this.announce(`${tag}/new`, report);
-    const ending = await this.inTurn(call, jid, tag).catch(
+    const ending = await this.perform(call, jid, tag).catch(
       (error): Ending => ({ value: errorMessage(error), status: 'failed', success: false }),
     );
     const retcode = ending.status === 'failed' ? 1 : undefined;
@@ -73,15 +81,20 @@ export class Dispatcher {
     return { ...ending, report };
   }
 
-  private async inTurn(call: RunnerCall, jid: string, tag: string): Promise<Ending> {
+  private async perform(call: RunnerCall, jid: string, tag: string): Promise<Ending> {
+    const instant = this.host.answer?.(call);
+    if (instant) return instant;
     const turn = call.nested ? undefined : await this.takeTurn();
-    const { services, close } = runnerServices(this.host, this.fleet, { call, tag, slow: () => turn?.slow() });
+    const { services, close } = runnerServices(this.host, this.fleet, { call, tag, turn });
+    // A worker's start does not make its call slow. On a busy host each new worker would otherwise bring on the next.
+    const isNewWorker = this.inWorkers++ >= this.pool.size;
+    if (!isNewWorker) turn?.startClock();
     try {
       const { client, name, args, kwargs, user, saltenv = null } = call;
-      const argument = [client, name, [...args], kwargs, jid, user, saltenv];
-      const [value, status, success] = (await this.pool.run({ name: 'runner', argument, services })) as Value[];
-      return { value, status, success } as Ending;
+      const argument: WorkerRequest = [client, name, [...args], kwargs, jid, user, saltenv, isNewWorker];
+      return Object.fromEntries((await this.pool.run({ name: 'runner', argument, services })) as Dict) as Ending;
     } finally {
+      this.inWorkers--;
       close();
       turn?.end();
     }
@@ -106,8 +119,11 @@ export class Dispatcher {
   private async remember(jid: string, report: Dict): Promise<void> {
     const { opts, store } = this.host;
     if (!truthy(opts.get('runner_returns')) || !truthy(opts.get('job_cache'))) return;
-    if (this.turnstile.waiting > 0) this.nextStore ??= delay(BUSY_STORE_MS).finally(() => (this.nextStore = undefined));
-    await this.nextStore;
+    if (performance.now() - this.lastStoreAt < STORE_INTERVAL_MS) {
+      this.nextStore ??= delay(STORE_INTERVAL_MS).finally(() => (this.nextStore = undefined));
+      await this.nextStore;
+    }
+    this.lastStoreAt = performance.now();
     const id = textAt(opts, 'id') ?? '';
     await Promise.all([
       store.addJob({ jid, load: dict({ fun: report.get('fun'), tgt: id, user: report.get('user') }), minions: [] }),

@@ -6,6 +6,7 @@ import { type Dict, dict, textAt, type Value } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { publicationOf } from '../requests/local-commands.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { instantAnswers } from './invoke.ts';
 
 type Core = Pick<MasterCore, 'opts' | 'log' | 'counters' | 'bus' | 'desk' | 'store' | 'publisher'>;
 
@@ -13,15 +14,17 @@ type Core = Pick<MasterCore, 'opts' | 'log' | 'counters' | 'bus' | 'desk' | 'sto
 export function dispatchInDaemon(core: Core): Dispatcher {
   const { opts, log, counters, store, bus, desk } = core;
   const subscribe = subscriber(core);
+  const fire = (tag: string, data: Dict): boolean => {
+    bus.fire(tag, data);
+    return true;
+  };
   const dispatcher = new Dispatcher({
     opts,
     log,
     counters,
     store,
-    fire(tag, data) {
-      bus.fire(tag, data);
-      return true;
-    },
+    fire,
+    answer: instantAnswers({ opts, fire, warn: (message) => log.warning(message) }),
     ask: (service, argument) => desk.ask(service, argument),
     link: (user) => ({ request: (load) => publish(core, load.copy().set('user', user)), subscribe, close() {} }),
   });

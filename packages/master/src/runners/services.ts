@@ -5,28 +5,32 @@ import { compareText, Dict, dict, type Value } from '@brine/values';
 import type { RunnerCall, RunnerHost } from './call.ts';
 import { EventFeed } from './event-feed.ts';
 import type { FleetServices } from './fleet-services.ts';
+import type { Turn } from './turnstile.ts';
 
 interface RunningCall {
   readonly call: RunnerCall;
   readonly tag: string;
-  /** Hears that the call is about to wait for something. */
-  slow(): void;
+  readonly turn: Turn | undefined;
 }
 
 /** The asynchronous half of a `RunnerContext`. */
 export function runnerServices(
   host: RunnerHost,
   fleet: FleetServices,
-  { call, tag, slow }: RunningCall,
+  { call, tag, turn }: RunningCall,
 ): { services: Task['services']; close(): void } {
   const { opts, log, store } = host;
   let feed: EventFeed | undefined;
   const services: Task['services'] = {
+    started() {
+      turn?.startClock();
+      return null;
+    },
     ask(question) {
       const [name, argument] = question as [string, Value];
       const service = fleet.byName.get(name);
       if (!service) return host.ask(name, argument);
-      if (name !== 'master.fire') slow();
+      if (name !== 'master.fire') turn?.slow();
       return service(argument);
     },
     listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
@@ -34,7 +38,7 @@ export function runnerServices(
     minionData: async () =>
       new Dict((await store.minions()).map(({ id, grains, pillar }) => [id, dict({ grains, pillar })])),
     async nextEvent(sockDir) {
-      slow();
+      turn?.slow();
       feed ??= new EventFeed((onEvent) => subscribeToEvents(opts.copy().set('sock_dir', sockDir), onEvent), log);
       const event = await feed.next();
       return event ? [event.tag, event.data] : null;

@@ -8,6 +8,8 @@ export interface TurnstileLimits {
 }
 
 export interface Turn {
+  /** From now on, the call has `slowAfterMs` in which to end as a quick one. */
+  startClock(): void;
   /** Says that the call will take a while, which lets the next one start beside it. */
   slow(): void;
   end(): void;
@@ -25,10 +27,6 @@ export class Turnstile {
 
   constructor(limits: TurnstileLimits) {
     this.limits = limits;
-  }
-
-  get waiting(): number {
-    return this.line.length;
   }
 
   /** Undefined when the line is full. */
@@ -50,14 +48,17 @@ export class Turnstile {
     this.quick++;
     this.total++;
     let isQuick = true;
+    let timer: NodeJS.Timeout | undefined;
     const slow = (): void => {
       if (isQuick) this.quick--;
       isQuick = false;
       clearTimeout(timer);
       this.admit();
     };
-    const timer = setTimeout(slow, this.limits.slowAfterMs);
     return {
+      startClock: () => {
+        timer = setTimeout(slow, this.limits.slowAfterMs);
+      },
       slow,
       end: () => {
         this.total--;

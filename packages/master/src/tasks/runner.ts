@@ -1,62 +1,34 @@
 import { defaultOptions } from '@brine/config';
 import { collectGrains } from '@brine/grains';
-import { type Context, type Job, Registry } from '@brine/plugin';
+import { type Context, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions } from '@brine/runner';
-import {
-  asPyError,
-  type Daemon,
-  listRunningJobs,
-  localJob,
-  openJob,
-  publishedJob,
-  refuseUnknownKeywords,
-  type Tasks,
-  whileListed,
-} from '@brine/runtime';
+import { type Daemon, listRunningJobs, localJob, openJob, publishedJob, type Tasks, whileListed } from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
-import { describeCall, type RunnerCall, type RunnerResult } from '../runners/call.ts';
-
-type Request = [
-  RunnerCall['client'],
-  name: string,
-  args: Value[],
-  kwargs: Dict,
-  jid: string,
-  user: string,
-  saltenv: Value,
-];
-type Reply = [value: Value, status: RunnerResult['status'], success: boolean];
+import { describeCall, type Ending, type RunnerCall, type WorkerRequest } from '../runners/call.ts';
+import { invokeRunner, misused } from '../runners/invoke.ts';
 
 let registries: Record<RunnerCall['client'], Registry<AnyRunner>> | undefined;
 
 /** What a runner's worker does. Its services are in `runners/services.ts`. */
 export const runnerTasks: Tasks = {
-  runner(argument, daemon): Reply {
-    const [client, name, args, kwargs, jid, user, saltenv] = argument as Request;
+  runner(argument, daemon) {
+    const [client, name, args, kwargs, jid, user, saltenv, tellStart] = argument as WorkerRequest;
     registries ??= { runner: new Registry(runners), wheel: new Registry(wheelFunctions) };
+    if (tellStart) daemon.call('started');
     const runner = registries[client].get(name);
-    if (!runner) return misused(`'${name}' is not available.${didYouMean(name, registries[client].names())}`);
+    if (!runner)
+      return dict({ ...misused(`'${name}' is not available.${didYouMean(name, registries[client].names())}`) });
     if (saltenv !== null && lacksSaltenv(runner, args, kwargs)) kwargs.set('saltenv', saltenv);
-    let status: RunnerResult['status'] = 'ok';
-    try {
-      refuseUnknownKeywords(runner, kwargs);
-      const context = contextOf(daemon, jid, user, () => (status = 'flagged'));
-      const invoke = (): Value => runner.invoke(context, args, kwargs);
-      const job = (): Job => publishedJob(describeCall({ client, name, args, kwargs, user }, jid));
-      const value = runner.instant ? invoke() : whileListed(context.opts, job(), daemon.log, invoke);
-      return [value, status, !(value instanceof Dict && numberAt(value, 'retcode'))];
-    } catch (thrown) {
-      const { kind, message } = asPyError(thrown);
-      if (kind === 'TypeError') return misused(`\nPassed invalid arguments: ${message}\n\nUsage:\n${runner.doc}`);
-      if (kind === 'SaltInvocationError') return misused(message);
-      throw thrown;
-    }
+    let isFlagged = false;
+    const context = contextOf(daemon, jid, user, () => (isFlagged = true));
+    const invoke = (): Ending => invokeRunner(runner, context, args, kwargs);
+    const job = publishedJob(describeCall({ client, name, args, kwargs, user }, jid));
+    // As in Salt, `jobs.master` finds runners by their files.
+    const ending =
+      client === 'runner' && !runner.instant ? whileListed(context.opts, job, daemon.log, invoke) : invoke();
+    return dict({ ...ending, status: isFlagged && ending.status === 'ok' ? 'flagged' : ending.status });
   },
 };
-
-function misused(reason: string): Reply {
-  return [reason, 'misused', false];
-}
 
 function lacksSaltenv({ params }: AnyRunner, args: Value[], kwargs: Dict): boolean {
   return Object.keys(params).indexOf('saltenv') >= args.length && !kwargs.has('saltenv');

@@ -34,9 +34,9 @@ export async function serveTasks(tasks: Tasks): Promise<void> {
       return answer[1];
     },
   };
+  const restore = rememberProcessState();
   for (;;) {
     const [, name, argument] = receive() as Message & { 0: 'call' };
-    const restore = rememberProcessState();
     try {
       send(['value', await (tasks[name] as Tasks[string])(argument, daemon)]);
     } catch (thrown) {
