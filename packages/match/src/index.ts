@@ -1,4 +1,6 @@
+export * from './acl.ts';
 export { type MinionFacts, TargetError } from './base.ts';
+export * from './eauth-rules.ts';
 export { formatIp, type IpAddress, type IpNetwork, networkContains, parseIp, parseNetwork } from './ip.ts';
 export { type Host, hasProperty, hostBits, macToBytes, readHost } from './ip-properties.ts';
 export { expandCompound, expandNodegroup } from './nodegroups.ts';
