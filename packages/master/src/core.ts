@@ -3,6 +3,7 @@ import type { Cleanups } from '@brine/host';
 import type { Returners, WorkerPool } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import type { Keyring } from './auth/keyring.ts';
+import type { Alerts } from './health/alerts.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { Journal } from './journal.ts';
 import type { MinionRecords } from './minion-records.ts';
@@ -18,6 +19,7 @@ export interface MasterCore extends Surroundings {
   readonly store: Store;
   readonly journal: Journal;
   readonly keyring: Keyring;
+  readonly alerts: Alerts;
   readonly records: MinionRecords;
   /** For the results of the master's own jobs. */
   readonly returners: Returners;

@@ -9,6 +9,7 @@ import { SignIn } from './auth/sign-in.ts';
 import type { MasterCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
 import { ownReturners } from './features/returners.ts';
+import { Alerts } from './health/alerts.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { Returns } from './jobs/returns.ts';
@@ -63,6 +64,7 @@ async function assembleCore(
   await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
   const journal = new Journal(scope, store.log);
+  const alerts = await Alerts.load(scope, store.documents);
   const publisher = new Publisher(scope, { keyring, records, ledger, journal, server });
   const openPool = (name: string, maxWorkers: number): WorkerPool => {
     const workers = pool(scope, name, maxWorkers);
@@ -73,7 +75,7 @@ async function assembleCore(
   cleanups.add(() => returners.close());
   const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
-  return { core: { ...scope, ...parts, runners, returners, minionCommands: new Map() }, ledger };
+  return { core: { ...scope, ...parts, alerts, runners, returners, minionCommands: new Map() }, ledger };
 }
 
 async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {

@@ -1,4 +1,5 @@
 export { runners, wheelFunctions } from './catalog.ts';
 export type * from './context.ts';
+export * from './health/records.ts';
 export { instantRunners } from './instant.ts';
 export { summarize } from './job-summary.ts';

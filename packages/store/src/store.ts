@@ -1,4 +1,5 @@
 import type { Dict } from '@brine/values';
+import type { Documents } from './documents.ts';
 import type { Log, NewEntry } from './log.ts';
 
 export interface JobRecord {
@@ -31,6 +32,7 @@ export interface MinionRecord {
 /** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */
 export interface Store {
   readonly log: Log;
+  readonly documents: Documents;
   /** False, and nothing changes, if the jid is taken. */
   addJob(job: JobRecord): Promise<boolean>;
   /** Replaces the expected minions: each batch of a job is published under the same jid. */

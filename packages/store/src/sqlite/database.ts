@@ -17,6 +17,7 @@ const MIGRATIONS = [
      PRIMARY KEY (jid, minion)
    );
    CREATE TABLE minions (id TEXT PRIMARY KEY, key_fingerprint TEXT NOT NULL, protocol INTEGER NOT NULL, data BLOB NOT NULL);
+   CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (kind, key));
    CREATE TABLE log (
      seq INTEGER PRIMARY KEY AUTOINCREMENT,
      stream TEXT NOT NULL,

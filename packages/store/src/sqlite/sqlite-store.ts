@@ -2,6 +2,7 @@ import { type Dict, dict, dictAt, pack, unpack, type Value } from '@brine/values
 import type { NewEntry } from '../log.ts';
 import type { JobRecord, MinionRecord, ReturnRecord, Store } from '../store.ts';
 import type { Database } from './database.ts';
+import { SqliteDocuments } from './sqlite-documents.ts';
 import { SqliteLog } from './sqlite-log.ts';
 import { Statements } from './statements.ts';
 
@@ -10,11 +11,13 @@ const decode = <T extends Value>(blob: ArrayBuffer): T => unpack(new Uint8Array(
 
 export class SqliteStore implements Store {
   readonly log: SqliteLog;
+  readonly documents: SqliteDocuments;
   private readonly sql: Statements;
 
   constructor(database: Database) {
     this.sql = new Statements(database);
     this.log = new SqliteLog(this.sql);
+    this.documents = new SqliteDocuments(this.sql);
   }
 
   async addJob({ jid, load, minions }: JobRecord): Promise<boolean> {

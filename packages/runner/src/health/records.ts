@@ -1,0 +1,55 @@
+import type { Fields } from '@brine/values';
+
+// What the master keeps about its health, and the runners read. Times are seconds since the epoch.
+
+/** The kinds of document in the store. */
+export const HEALTH_DOCUMENTS = {
+  alerts: 'health/alerts',
+  minions: 'health/minions',
+  failures: 'health/failures',
+  passes: 'health/passes',
+  series: 'health/series',
+} as const;
+
+export type Severity = 'warning' | 'critical';
+
+/** Something that is wrong. */
+export interface Finding {
+  readonly name: string;
+  /** Tells apart several findings of one name, such as two returners that are late. */
+  readonly subject?: string;
+  /** Default: `warning`. */
+  readonly severity?: Severity;
+  readonly summary: string;
+  readonly remedy: string;
+  /** Whom it concerns, such as minion ids. */
+  readonly items?: readonly string[];
+}
+
+export interface Alert extends Required<Finding> {
+  readonly since: number;
+}
+
+export const MAX_SHOWN_ITEMS = 100;
+
+/** An alert as events and runners show it. */
+export function describeAlert({ name, subject, severity, summary, remedy, since, items }: Alert): Fields {
+  return {
+    name,
+    subject,
+    severity,
+    summary,
+    remedy,
+    since,
+    items: items.slice(0, MAX_SHOWN_ITEMS),
+    count: items.length,
+  };
+}
+
+export function worstFirst(a: Alert, b: Alert): number {
+  return Number(b.severity === 'critical') - Number(a.severity === 'critical') || a.since - b.since;
+}
+
+export function epochSeconds(): number {
+  return Math.floor(Date.now() / 1000);
+}
