@@ -101,7 +101,8 @@ it('smtp sends the mail that Salt does, over verified TLS, and renders nothing t
     ...{ from: 'salt@example.test', to: 'a@example.test,b@example.test', subject: 'Job {{ jid }}', fields: 'id,fun' },
   });
   const config = { ...untrusting, ca_bundle: cert };
-  await bench.salt('3006', config, [['smtp.returner', RESULTS[1]]]);
+  // Salt's default renderer reads the message as YAML, and mails the result's repr.
+  await bench.salt('3006', { ...config, 'smtp.renderer': 'jinja' }, [['smtp.returner', RESULTS[1]]]);
   expect(await bench.results('smtp', config, [RESULTS[1]])).toEqual(delivered(1));
   expect(await mail(1)).toEqual(await mail(0));
 
@@ -118,7 +119,7 @@ it('smtp sends the mail that Salt does, over verified TLS, and renders nothing t
 it('slack_webhook posts the messages that Salt does, with markup escaped', async () => {
   const { url, requests } = await hook();
   const config = configOf('slack_webhook', { webhook: url, show_tasks: true });
-  const results = [...RESULTS, resultOf('<!channel>')];
+  const results = [...RESULTS, resultOf('<!channel>')].map((result) => result.copy().set('id', 'web'));
   await bench.salt(
     '3006',
     config,

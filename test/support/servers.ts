@@ -95,7 +95,7 @@ export async function startPostgres() {
   await query('CREATE DATABASE salt', 'postgres');
   return {
     /** For `returner.pgjsonb`. */
-    settings: { host: '127.0.0.1', port: server.port, pass: POSTGRES_PASSWORD },
+    settings: { host: '127.0.0.1', port: server.port, user: 'salt', pass: POSTGRES_PASSWORD },
     cert,
     query,
     /** As `query`, with no rows until the returner has created its table. */

@@ -23,15 +23,15 @@ const MAX_SECONDS = 86_400;
 /** Throws `UserError`. */
 export function readSettings(opts: Dict): Settings {
   const engine = reactorEngine(opts) ?? new Dict();
-  const count = (name: string, fallback: number): number => {
-    const value = engine.get(name) ?? opts.get(`reactor_${name}`) ?? fallback;
+  const count = (option: string, fallback: number): number => {
+    const value = engine.get(option.replace('reactor_', '')) ?? opts.get(option) ?? fallback;
     if (typeof value === 'number' && value >= 0) return value || fallback;
-    throw new UserError(`The option 'reactor_${name}' must be a whole number`);
+    throw new UserError(`The option '${option}' must be a whole number`);
   };
   const limits = [...(dictAt(opts, 'reactor_limits') ?? [])];
   return {
-    maxWorkers: count('worker_threads', 10),
-    maxWaiting: count('worker_hwm', 10_000),
+    maxWorkers: count('reactor_worker_threads', 10),
+    maxWaiting: count('reactor_worker_hwm', 10_000),
     limits: new Map(limits.map(([tag, entry]) => [str(tag), readLimits(str(tag), entry)])),
   };
 }

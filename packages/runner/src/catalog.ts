@@ -6,7 +6,6 @@ import { docRunners } from './doc.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { instantRunners } from './instant.ts';
 import { jobRunners } from './jobs.ts';
-import { lacking } from './lacking.ts';
 import { manageRunners } from './manage.ts';
 import { orchestrationRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
@@ -26,9 +25,6 @@ export const runners: readonly AnyRunner[] = [
   ...batchRunners,
   ...cacheRunners,
   ...bankRunners,
-  ...lacking('cache', 'clear_git_lock', 'there is no gitfs'),
-  ...lacking('cache', 'cloud', 'there is no salt-cloud'),
-  ...lacking('cache', 'migrate', 'there is one cache driver'),
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
   ...instantRunners,
   ...fileserverRunners,

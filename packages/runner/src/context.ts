@@ -30,6 +30,8 @@ export interface Publisher {
 export interface JobHistory {
   /** Each job's publication by its jid, oldest first. */
   list(): Dict;
+  /** Reads a job cache in a database. */
+  query(returner: string, query: 'get_load' | 'get_jid' | 'get_jids', jid: string): Dict;
   /** The runners that are at work on this host, each with its `pid`. */
   running(): Dict[];
   /** Undefined for an unknown jid. `returns` has each minion's result. */

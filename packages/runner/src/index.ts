@@ -3,3 +3,4 @@ export type * from './context.ts';
 export * from './health/records.ts';
 export { instantRunners } from './instant.ts';
 export { summarize } from './job-summary.ts';
+export { whyLacking } from './lacking.ts';

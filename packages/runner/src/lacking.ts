@@ -1,16 +1,14 @@
-import { CommandError, param } from '@brine/plugin';
-import { type AnyRunner, defineRunner } from './context.ts';
+/** Runners and wheel functions of Salt's that rest on something which Brine does not have. */
+const REASONS: Readonly<Record<string, string>> = {
+  'cache.cloud': 'there is no salt-cloud',
+  'cache.migrate': 'there is one cache driver',
+  'key.gen_signature': "Brine does not sign the master's key (master_sign_pubkey)",
+  'manage.bootstrap': 'there is no salt-ssh',
+  'manage.bootstrap_psexec': 'Brine runs on Linux only',
+  'manage.key_regen': 'a running minion cannot replace its key',
+  'manage.safe_accept': 'there is no salt-ssh',
+};
 
-/** Functions of Salt's, named in one string, that rest on something which Brine does not have. Each fails, and says why. */
-export function lacking(module: string, names: string, reason: string): AnyRunner[] {
-  return names.split(' ').map((name) =>
-    defineRunner({
-      name: `${module}.${name}`,
-      doc: `Not supported: ${reason}.`,
-      params: { args: param.rest(), kwargs: param.keywords() },
-      run() {
-        throw new CommandError(`${module}.${name} is not supported: ${reason}`);
-      },
-    }),
-  );
+export function whyLacking(name: string): string | undefined {
+  return Object.hasOwn(REASONS, name) ? REASONS[name] : undefined;
 }

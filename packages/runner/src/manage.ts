@@ -3,7 +3,6 @@ import { type Args, param } from '@brine/plugin';
 import { isValidMinionId } from '@brine/store';
 import { compareText, Dict, dictAt, str, textAt } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
-import { lacking } from './lacking.ts';
 import { changeSelected } from './wheel/key.ts';
 
 const pingParams = {
@@ -81,12 +80,4 @@ const versions = defineRunner({
   },
 });
 
-export const manageRunners = [
-  status,
-  up,
-  down,
-  versions,
-  ...lacking('manage', 'safe_accept bootstrap', 'there is no salt-ssh'),
-  ...lacking('manage', 'bootstrap_psexec', 'Brine runs on Linux only'),
-  ...lacking('manage', 'key_regen', 'minions cannot be told to replace their keys'),
-];
+export const manageRunners = [status, up, down, versions];

@@ -1,4 +1,5 @@
 export { type CompileOptions, compileTree, type Program } from './compile/compile.ts';
+export { toDot } from './compile/dot.ts';
 export { type Step, withNeeds } from './compile/step.ts';
 export { verifyHigh } from './compile/verify.ts';
 export { listUnder, tagOf } from './high.ts';
@@ -7,6 +8,7 @@ export { Problems, type SourceFile } from './problems.ts';
 export { performTask } from './run/call.ts';
 export { execute, executeSteps, type RunOptions } from './run/executor.ts';
 export { PARALLEL_FUNCTION, performSpawnedTask } from './run/parallel.ts';
+export { EVERY_STATE, Pauses } from './run/pauses.ts';
 export { hasChanges, hasFailed, RunCounter } from './run/results.ts';
 export { argumentsFor, invalidKeywords, resolveState } from './run/signature.ts';
 export { resultsSucceeded, runSucceeded } from './run/success.ts';

@@ -2,13 +2,13 @@ import { type Args, defineState, failed, type Plan, param, type StateContext, su
 import { dict } from '@brine/values';
 import { EXTRAS, send } from './send.ts';
 
-const params = {
-  name: param.text(),
+const settings = {
   data: param.value(null),
   ...EXTRAS,
   show_changed: param.flag(true),
   kwargs: param.keywords(),
 };
+const params = { name: param.text(), ...settings };
 
 function planEvent(context: StateContext, { name, show_changed, kwargs, ...rest }: Args<typeof params>): Plan {
   const changes = show_changed ? { tag: name, data: rest.data } : {};
@@ -34,10 +34,11 @@ const sendState = defineState({
 const waitState = defineState({
   name: 'event.wait',
   doc: 'Sends the event `name` to the master, but only when a watched state has changed.',
-  params,
+  params: { name: params.name, sfun: param.text('wait'), ...settings },
   plan: () => succeeded(''),
   // Salt's event says which function it came from.
-  onWatch: (context, args) => planEvent(context, { ...args, kwargs: args.kwargs.copy().set('sfun', 'wait') }),
+  onWatch: (context, { sfun, ...args }) =>
+    planEvent(context, { ...args, kwargs: args.kwargs.copy().set('sfun', sfun) }),
 });
 
 export const eventStates = [sendState, waitState];

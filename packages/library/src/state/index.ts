@@ -2,9 +2,10 @@ import type { Subject } from '../subject.ts';
 import { treeFunctions } from './apply.ts';
 import { directFunctions } from './direct.ts';
 import { switches } from './disable.ts';
+import { pauseFunctions } from './pause.ts';
 import { running } from './queue.ts';
 import { showFunctions } from './show.ts';
 
 export const stateSubject: Subject = {
-  functions: [...treeFunctions, ...directFunctions, ...showFunctions, ...switches, running],
+  functions: [...treeFunctions, ...directFunctions, ...showFunctions, ...switches, ...pauseFunctions, running],
 };

@@ -12,6 +12,7 @@ import {
   type WorkerRequest,
 } from './call.ts';
 import { FleetServices } from './fleet-services.ts';
+import { JobCaches } from './job-caches.ts';
 import { runnerServices } from './services.ts';
 import { type Turn, Turnstile, type TurnstileLimits } from './turnstile.ts';
 
@@ -29,6 +30,7 @@ export class Dispatcher {
   private readonly limits: TurnstileLimits;
   private readonly turnstile: Turnstile;
   private readonly pool: WorkerPool;
+  private readonly caches: JobCaches;
   private readonly unfinished = new Set<Promise<RunnerResult>>();
   private inWorkers = 0;
   private lastStoreAt = Number.NEGATIVE_INFINITY;
@@ -43,6 +45,7 @@ export class Dispatcher {
     const idleMs = (numberAt(opts, 'worker_idle_timeout') ?? 20) * 1000;
     const size = { maxWorkers: limits.total + NESTED_WORKERS, maxQueued: 0, idleMs };
     this.pool = new WorkerPool({ name: 'runner', program: 'runner-worker', setup: opts, log, counters, ...size });
+    this.caches = new JobCaches(host, idleMs);
   }
 
   /** Never rejects: a fault is a result whose `success` is false. */
@@ -60,7 +63,7 @@ export class Dispatcher {
 
   /** Ends the calls that are under way or waiting. Each is stored and announced as a failure. */
   async close(reason: string): Promise<void> {
-    await this.pool.close(reason);
+    await Promise.all([this.pool.close(reason), this.caches.close(reason)]);
     this.fleet.close();
     await Promise.all(this.unfinished);
   }
@@ -85,7 +88,7 @@ export class Dispatcher {
     const instant = this.host.answer?.(call);
     if (instant) return instant;
     const turn = call.nested ? undefined : await this.takeTurn();
-    const { services, close } = runnerServices(this.host, this.fleet, { call, tag, turn });
+    const { services, close } = runnerServices(this.host, this.fleet, { call, tag, turn, caches: this.caches });
     // A worker's start does not make its call slow. On a busy host each new worker would otherwise bring on the next.
     const isNewWorker = this.inWorkers++ >= this.pool.size;
     if (!isNewWorker) turn?.startClock();

@@ -5,19 +5,21 @@ import { compareText, Dict, dict, type Value } from '@brine/values';
 import type { RunnerCall, RunnerHost } from './call.ts';
 import { EventFeed } from './event-feed.ts';
 import type { FleetServices } from './fleet-services.ts';
+import type { JobCaches } from './job-caches.ts';
 import type { Turn } from './turnstile.ts';
 
 interface RunningCall {
   readonly call: RunnerCall;
   readonly tag: string;
   readonly turn: Turn | undefined;
+  readonly caches: JobCaches;
 }
 
 /** The asynchronous half of a `RunnerContext`. */
 export function runnerServices(
   host: RunnerHost,
   fleet: FleetServices,
-  { call, tag, turn }: RunningCall,
+  { call, tag, turn, caches }: RunningCall,
 ): { services: Task['services']; close(): void } {
   const { opts, log, store } = host;
   let feed: EventFeed | undefined;
@@ -35,6 +37,7 @@ export function runnerServices(
     },
     listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
     findJob: (jid) => findJob(store, jid as string),
+    queryCache: (question) => caches.query(...(question as [string, string, string])),
     minionData: async () =>
       new Dict((await store.minions()).map(({ id, grains, pillar }) => [id, dict({ grains, pillar })])),
     async nextEvent(sockDir) {

@@ -1,7 +1,7 @@
 import { defaultOptions } from '@brine/config';
 import { collectGrains } from '@brine/grains';
-import { type Context, Registry } from '@brine/plugin';
-import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions } from '@brine/runner';
+import { CommandError, type Context, Registry } from '@brine/plugin';
+import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions, whyLacking } from '@brine/runner';
 import { type Daemon, listRunningJobs, localJob, openJob, publishedJob, type Tasks, whileListed } from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
 import { describeCall, type Ending, type RunnerCall, type WorkerRequest } from '../runners/call.ts';
@@ -16,6 +16,7 @@ export const runnerTasks: Tasks = {
     registries ??= { runner: new Registry(runners), wheel: new Registry(wheelFunctions) };
     if (tellStart) daemon.call('started');
     const runner = registries[client].get(name);
+    if (!runner && whyLacking(name)) throw new CommandError(`${name} is not supported: ${whyLacking(name)}`);
     if (!runner)
       return dict({ ...misused(`'${name}' is not available.${didYouMean(name, registries[client].names())}`) });
     if (saltenv !== null && lacksSaltenv(runner, args, kwargs)) kwargs.set('saltenv', saltenv);
@@ -72,6 +73,7 @@ function publish({ ask, user }: RunnerContext, job: FleetJob): { returns: Dict; 
 function historyOf(daemon: Daemon): RunnerContext['history'] {
   return {
     list: () => daemon.call('listJobs') as Dict,
+    query: (...question) => daemon.call('queryCache', question) as Dict,
     running: () => listRunningJobs(daemon.setup as Dict),
     find(jid) {
       const job = daemon.call('findJob', jid) as Dict | null;

@@ -34,6 +34,7 @@ export async function openRedis(settings: Dict, { keepSeconds }: Origin): Promis
     },
     reader: {
       get_minions: async () => (await client.sMembers('minions')).sort(),
+      get_load: async (jid) => parseJson((await client.get(`load:${jid}`)) ?? '{}') as Dict,
       async get_jid(jid) {
         return new Dict(Object.entries(await client.hGetAll(`ret:${jid}`)).map(([id, text]) => [id, parseJson(text)]));
       },

@@ -24,9 +24,11 @@ export interface Origin {
   readonly httpRequest: HttpClient;
 }
 
-/** Reads back what a job cache holds, for the `ret` module. */
+/** Reads back what a job cache holds, for the `ret` module and the `jobs` runner. */
 export interface Reader {
   get_jid(jid: string): Promise<Dict>;
+  /** Empty for an unknown job. */
+  get_load(jid: string): Promise<Dict>;
   get_fun(fun: string): Promise<Dict>;
   /** Each job's load. */
   get_jids(): Promise<Dict>;

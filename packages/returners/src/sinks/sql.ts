@@ -1,5 +1,5 @@
 import { errorMessage } from '@brine/host';
-import { Dict, dict, parseJson, str, truthy, type Value } from '@brine/values';
+import { Dict, dict, dictAt, parseJson, str, truthy, type Value } from '@brine/values';
 import { type Item, type Origin, type Reader, Rejection, type Sink, textOf, toJson } from './sink.ts';
 
 export type Cell = string | number | null;
@@ -67,11 +67,16 @@ async function insert(database: SqlDatabase, kind: Item['kind'], items: readonly
 }
 
 function reader(database: SqlDatabase): Reader {
+  // Tables are made by the first write.
+  const select = (sql: string, values: Cell[]): Promise<Row[]> =>
+    database
+      .query(sql, values)
+      .catch((error) => (database.diagnose(error) === 'no table' ? [] : Promise.reject(error)));
   const documents = async (sql: string, values: Cell[]): Promise<Dict> => {
-    const rows = await database.query(sql, values);
-    return new Dict(rows.map(({ name = null, body }) => [name, parseJson(`${body}`)]));
+    return new Dict((await select(sql, values)).map(({ name = null, body }) => [name, parseJson(`${body}`)]));
   };
   const results = 'SELECT id AS name, full_ret AS body FROM salt_returns';
+  const loads = 'SELECT jid AS name, "load" AS body FROM jids';
   const latest = 'SELECT id, max(jid) FROM salt_returns WHERE fun = ? GROUP BY id';
   return {
     async get_jid(jid) {
@@ -81,9 +86,10 @@ function reader(database: SqlDatabase): Reader {
         : found;
     },
     get_fun: (fun) => documents(`${results} WHERE (id, jid) IN (${latest}) ORDER BY id`, [fun]),
-    get_jids: () => documents('SELECT jid AS name, "load" AS body FROM jids ORDER BY jid', []),
+    get_load: async (jid) => dictAt(await documents(`${loads} WHERE jid = ?`, [jid]), jid) ?? new Dict(),
+    get_jids: () => documents(`${loads} ORDER BY jid`, []),
     get_minions: async () =>
-      (await database.query('SELECT DISTINCT id FROM salt_returns ORDER BY id')).map(({ id }) => `${id}`),
+      (await select('SELECT DISTINCT id FROM salt_returns ORDER BY id', [])).map(({ id }) => `${id}`),
   };
 }
 

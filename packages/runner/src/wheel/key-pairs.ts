@@ -5,7 +5,6 @@ import { InvocationError, param } from '@brine/plugin';
 import { isValidMinionId, KEY_BITS, loadIdentity } from '@brine/store';
 import { Dict, numberAt, repr, textAt } from '@brine/values';
 import { defineRunner } from '../context.ts';
-import { lacking } from '../lacking.ts';
 import { changeSelected, keyStoreOf } from './key.ts';
 import { confined } from './paths.ts';
 
@@ -73,10 +72,4 @@ const masterKey = defineRunner({
   },
 });
 
-export const keyPairFunctions = [
-  gen,
-  genAccept,
-  genKeys,
-  masterKey,
-  ...lacking('key', 'gen_signature', "Brine does not sign the master's key (master_sign_pubkey)"),
-];
+export const keyPairFunctions = [gen, genAccept, genKeys, masterKey];

@@ -18,6 +18,8 @@ import { verifyHigh } from './verify.ts';
 /** What the executor runs. It is empty if compiling found a fault. */
 export interface Program {
   readonly steps: readonly Step[];
+  /** The same steps, as they were written. */
+  readonly declared: readonly Step[];
   readonly finder: StepFinder;
   /** The chunks that `state.disable` keeps from running, and the pattern that covers each. */
   readonly disabled: readonly { readonly low: Dict; readonly pattern: string }[];
@@ -59,7 +61,8 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
   graph.reportBroken(problems, showOnly ? warn : undefined);
   for (const cycle of cycles) reportCycle(cycle, problems);
   graph.markPrereqs();
-  return { steps: problems.any ? [] : orderSteps(graph.steps), finder: graph.finder, disabled };
+  const declared = problems.any ? [] : graph.steps;
+  return { steps: orderSteps(declared), declared, finder: graph.finder, disabled };
 }
 
 function setAsideDisabled({ grains }: Context, all: Dict[]): { chunks: Dict[]; disabled: Program['disabled'] } {

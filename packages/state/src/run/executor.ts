@@ -9,6 +9,7 @@ import { forecastTask, performTask, type Task } from './call.ts';
 import { announceResult } from './events.ts';
 import { findListeners, listenerChunk } from './listeners.ts';
 import { ParallelStates } from './parallel.ts';
+import { awaitClearance } from './pauses.ts';
 import { hasChanges, hasFailed, notRun, RunCounter, withIdentity } from './results.ts';
 import { type Excuse, judge, type Verdict } from './verdict.ts';
 
@@ -90,7 +91,7 @@ class Executor {
     for (const step of steps) {
       this.parallel.poll();
       stillBusy();
-      if (this.failedHard) break;
+      if (this.failedHard || !awaitClearance(this.context, step.low)) break;
       advance(step);
     }
     this.parallel.waitWhile(stillBusy);
