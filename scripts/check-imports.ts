@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 const ROWS = [
   ['values', 'crypto', 'host'],
   ['transport', 'events', 'store', 'plugin', 'match', 'yaml', 'jinja'],
-  ['render', 'fileserver', 'grains', 'beacons', 'returners', 'config', 'python'],
+  ['render', 'fileserver', 'grains', 'beacons', 'returners', 'config', 'python', 'schedule'],
   ['state', 'pillar', 'reactor', 'client'],
   ['library', 'runner'],
   ['runtime'],

@@ -4,7 +4,8 @@
 export const IMPLEMENTED = {
   flag: `
     allow_minion_key_revoke archive_jobs auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains
-    enable_gpu_grains enable_legacy_startup_events enable_lspci event_length_prefix failhard file_recv
+    enable_gpu_grains enable_legacy_startup_events enable_lspci enforce_mine_cache event_length_prefix failhard
+    file_recv
     fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks
     job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
     minion_data_cache_events minion_id_caching minion_id_lowercase multifunc_ordered open_mode permissive_pki_access
@@ -40,7 +41,8 @@ export const IMPLEMENTED = {
     whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
-  dict: 'grains jinja_env jinja_sls_env log_granular_levels nodegroups reactor_limits',
+  dict: `
+    grains jinja_env jinja_sls_env log_granular_levels mine_functions mine_get nodegroups reactor_limits`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     sls_list startup_states state_aggregate state_queue state_tabular`,
@@ -69,7 +71,7 @@ export const REFUSED = {
     master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
-    always_verify_signature beacons grains_dirs id_function master_uri_format mine_functions minion_sign_messages
+    always_verify_signature beacons grains_dirs id_function master_uri_format minion_sign_messages
     module_executors pass_to_ext_pillars providers render_dirs returner_dirs snapper_states
     source_interface_name source_publish_port source_ret_port states_dirs sudo_user
     verify_master_pubkey_sign`,
@@ -80,7 +82,7 @@ export const IGNORED = `
   add_proxymodule_to_opts auth_* autoload_dynamic_modules beacons_before_connect bootstrap_delay cache_*
   clean_dynamic_modules client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
-  enable_zip_modules enforce_mine_cache event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
+  enable_zip_modules event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
   gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* maintenance_* master_*
   max_event_size max_open_files memcache_* metrics min_extra_mods mine_* minion_jid_queue_hwm minion_restart_command
   minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*

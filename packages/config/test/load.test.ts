@@ -59,7 +59,7 @@ test.each([
   ['master: [a, b]', /several masters/],
   ['id: ../up', /minion:1:1: The id/],
   ['schedule: {job: {function: test.ping}}', /the option 'schedule'/],
-  ['mine_functions: {test.ping: []}', /the option 'mine_functions'/],
+  ['mine_functions: [test.ping]', /option 'mine_functions' must be/],
   ['master_type: failover', /'master_type'/],
 ])('the minion refuses %j', (text, message) => {
   expect(() => minion(text)).toThrow(message);

@@ -16,14 +16,15 @@ export class MinionRecords {
     this.store = store;
   }
 
-  /** Minions do not resend their grains to a new master, so those that Salt had cached are taken over. */
+  /** Minions do not resend their grains to a new master, so those that Salt had cached are taken over, with the mine. */
   async load(accepted: AcceptedKeys): Promise<void> {
     for (const record of await this.store.minions()) this.byId.set(record.id, record);
     const unknown = accepted.ids().filter((id) => !this.byId.has(id));
     await Promise.all(
       unknown.map((id) => {
-        const cached = truthy(this.opts.get('minion_data_cache')) ? readSaltCache(this.opts, id) : {};
-        const key = cached.grains && accepted.get(id);
+        const { mine, ...facts } = readSaltCache(this.opts, id);
+        const cached: Cached = truthy(this.opts.get('minion_data_cache')) ? { ...facts, mine } : { mine };
+        const key = (cached.grains ?? mine) && accepted.get(id);
         return key && this.update(id, key, cached);
       }),
     );
@@ -35,6 +36,10 @@ export class MinionRecords {
     return record?.grains && { id, grains: record.grains, pillar: record.pillar ?? new Dict() };
   }
 
+  mine(id: string, key: AcceptedKey | undefined): Dict | undefined {
+    return key && this.under(id, key)?.mine;
+  }
+
   protocol(id: string, key: AcceptedKey): number {
     return this.under(id, key)?.protocol ?? 0;
   }
@@ -43,9 +48,9 @@ export class MinionRecords {
     const old = this.under(id, key);
     const blank = { id, keyFingerprint: key.fingerprint, protocol: 0, grains: undefined, pillar: undefined };
     const record = { ...(old ?? blank), ...changes };
-    const unchanged = (field: 'protocol' | 'grains' | 'pillar'): boolean =>
+    const unchanged = (field: 'protocol' | keyof Cached): boolean =>
       equals(old?.[field] ?? null, record[field] ?? null);
-    if (old && unchanged('protocol') && unchanged('grains') && unchanged('pillar')) return;
+    if (old && unchanged('protocol') && unchanged('grains') && unchanged('pillar') && unchanged('mine')) return;
     this.byId.set(id, record);
     await this.store.saveMinion(record);
   }
@@ -66,7 +71,9 @@ export class MinionRecords {
   }
 }
 
-function readSaltCache(opts: Dict, id: string): { grains?: Dict; pillar?: Dict } {
+type Cached = Partial<Pick<MinionRecord, 'grains' | 'pillar' | 'mine'>>;
+
+function readSaltCache(opts: Dict, id: string): Cached {
   const read = (...path: string[]): Dict | undefined => {
     try {
       const data = unpack(readFileSync(join(textAt(opts, 'cachedir') ?? '', ...path)));
@@ -80,5 +87,6 @@ function readSaltCache(opts: Dict, id: string): { grains?: Dict; pillar?: Dict }
   return {
     grains: read('grains', `${id}.p`) ?? dictAt(before3008, 'grains'),
     pillar: read('pillar', `${id}.p`) ?? dictAt(before3008, 'pillar'),
+    mine: read('mine', `${id}.p`) ?? read('minions', id, 'mine.p'),
   };
 }

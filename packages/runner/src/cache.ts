@@ -1,7 +1,7 @@
 import { type Args, param } from '@brine/plugin';
 import { Dict } from '@brine/values';
 import { type AnyRunner, defineRunner, type RunnerContext } from './context.ts';
-import { forgetData, type KnownMinion, knownMinions } from './minions.ts';
+import { type CachedKind, forgetData, type KnownMinion, knownMinions } from './minions.ts';
 
 const TARGET = { tgt: param.value(null), tgt_type: param.text('glob') };
 
@@ -9,7 +9,7 @@ function targeted(context: RunnerContext, { tgt, tgt_type }: Args<typeof TARGET>
   return tgt === null ? knownMinions(context) : knownMinions(context, tgt, tgt_type);
 }
 
-function showing(kind: 'grains' | 'pillar', tgt: typeof TARGET.tgt): AnyRunner {
+function showing(kind: CachedKind, tgt: typeof TARGET.tgt): AnyRunner {
   return defineRunner({
     name: `cache.${kind}`,
     doc: `Shows the ${kind} that the master has cached for the minions of a target.`,
@@ -18,7 +18,7 @@ function showing(kind: 'grains' | 'pillar', tgt: typeof TARGET.tgt): AnyRunner {
   });
 }
 
-function clearing(name: string, kinds: readonly ('grains' | 'pillar')[]): AnyRunner {
+function clearing(name: string, kinds: readonly CachedKind[]): AnyRunner {
   return defineRunner({
     name: `cache.clear_${name}`,
     doc: `Drops what the master has cached for the minions of a target: ${kinds.join(', ')}. Without a target it does nothing.`,
@@ -35,7 +35,9 @@ function clearing(name: string, kinds: readonly ('grains' | 'pillar')[]): AnyRun
 export const cacheRunners = [
   showing('grains', param.value()),
   showing('pillar', TARGET.tgt),
+  showing('mine', TARGET.tgt),
   clearing('grains', ['grains']),
   clearing('pillar', ['pillar']),
-  clearing('all', ['grains', 'pillar']),
+  clearing('mine', ['mine']),
+  clearing('all', ['grains', 'pillar', 'mine']),
 ];

@@ -7,6 +7,7 @@ import { fileserverRunners } from './fileserver.ts';
 import { instantRunners } from './instant.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { mineRunners } from './mine.ts';
 import { orchestrationRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
 import { connectedMinions, presenceRunners } from './presence.ts';
@@ -30,6 +31,7 @@ export const runners: readonly AnyRunner[] = [
   ...fileserverRunners,
   ...jobRunners,
   ...manageRunners,
+  ...mineRunners,
   ...reactorRunners,
   ...stateRunners,
   ...orchestrationRunners,

@@ -50,7 +50,7 @@ export interface RunnerContext {
   readonly history: JobHistory;
   /** Uses a service of the running master, and blocks until it has answered. Throws if there is none. */
   ask(service: string, argument?: Value): Value;
-  /** The `grains` and `pillar` that the master has cached, by minion. Either may be missing. */
+  /** The `grains`, `pillar` and `mine` that the master has cached, by minion. Any may be missing. */
   minionData(): Dict;
   /** A masterless minion with the master's configuration and roots, as orchestration uses. `changes` are options. */
   masterMinion(changes?: Dict, grains?: Dict): Context;

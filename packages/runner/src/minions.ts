@@ -9,7 +9,10 @@ export interface KnownMinion {
   /** As last sent to the master; empty if they never were. */
   readonly grains: Dict;
   readonly pillar: Dict;
+  readonly mine: Dict;
 }
+
+export type CachedKind = 'grains' | 'pillar' | 'mine';
 
 /** The accepted minions that fit a target, judging by what the master has cached. */
 export function knownMinions(context: RunnerContext, tgt: Value = '*', type = 'glob'): KnownMinion[] {
@@ -18,7 +21,8 @@ export function knownMinions(context: RunnerContext, tgt: Value = '*', type = 'g
     .list('accepted')
     .map((id) => {
       const cached = dictAt(data, id) ?? new Dict();
-      return { id, grains: dictAt(cached, 'grains') ?? new Dict(), pillar: dictAt(cached, 'pillar') ?? new Dict() };
+      const part = (kind: CachedKind): Dict => dictAt(cached, kind) ?? new Dict();
+      return { id, grains: part('grains'), pillar: part('pillar'), mine: part('mine') };
     });
   try {
     return minions.filter(compileTarget(tgt, type, { nodegroups: dictAt(context.opts, 'nodegroups') }).matches);
@@ -27,7 +31,7 @@ export function knownMinions(context: RunnerContext, tgt: Value = '*', type = 'g
   }
 }
 
-/** Drops the `grains` or the `pillar` that the running master has cached of these minions. */
-export function forgetData(context: RunnerContext, minions: readonly KnownMinion[], kind: 'grains' | 'pillar'): void {
+/** Drops one kind of data that the running master has cached of these minions. */
+export function forgetData(context: RunnerContext, minions: readonly KnownMinion[], kind: CachedKind): void {
   context.ask('minions.forget', [minions.map(({ id }) => id), kind]);
 }

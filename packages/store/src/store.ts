@@ -27,6 +27,8 @@ export interface MinionRecord {
   readonly protocol: number;
   readonly grains: Dict | undefined;
   readonly pillar: Dict | undefined;
+  /** Its entries in the mine, by function or alias. */
+  readonly mine?: Dict | undefined;
 }
 
 /** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */

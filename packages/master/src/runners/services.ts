@@ -39,7 +39,7 @@ export function runnerServices(
     findJob: (jid) => findJob(store, jid as string),
     queryCache: (question) => caches.query(...(question as [string, string, string])),
     minionData: async () =>
-      new Dict((await store.minions()).map(({ id, grains, pillar }) => [id, dict({ grains, pillar })])),
+      new Dict((await store.minions()).map(({ id, grains, pillar, mine }) => [id, dict({ grains, pillar, mine })])),
     async nextEvent(sockDir) {
       turn?.slow();
       feed ??= new EventFeed((onEvent) => subscribeToEvents(opts.copy().set('sock_dir', sockDir), onEvent), log);

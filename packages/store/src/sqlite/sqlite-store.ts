@@ -71,8 +71,8 @@ export class SqliteStore implements Store {
     );
   }
 
-  async saveMinion({ id, keyFingerprint, protocol, grains, pillar }: MinionRecord): Promise<void> {
-    const row = [id, keyFingerprint, protocol, encode(dict({ grains, pillar }))];
+  async saveMinion({ id, keyFingerprint, protocol, grains, pillar, mine }: MinionRecord): Promise<void> {
+    const row = [id, keyFingerprint, protocol, encode(dict({ grains, pillar, mine }))];
     await this.sql.write('INSERT OR REPLACE INTO minions VALUES (?, ?, ?, ?)', row);
   }
 
@@ -85,7 +85,7 @@ export class SqliteStore implements Store {
     return this.sql.read<Row>('SELECT * FROM minions ORDER BY id', []).map(({ id, protocol, ...row }) => {
       const data = decode<Dict>(row.data);
       const [grains, pillar] = [dictAt(data, 'grains'), dictAt(data, 'pillar')];
-      return { id, keyFingerprint: row.key_fingerprint, protocol, grains, pillar };
+      return { id, keyFingerprint: row.key_fingerprint, protocol, grains, pillar, mine: dictAt(data, 'mine') };
     });
   }
 
