@@ -16,6 +16,7 @@ import { languagesSubject } from './languages/index.ts';
 import { machineSubject } from './machine/index.ts';
 import { matchSubject } from './match/index.ts';
 import { mineSubject } from './mine/index.ts';
+import { moduleSubject } from './module/index.ts';
 import { mysqlSubject } from './mysql/index.ts';
 import { networkSubject } from './network/index.ts';
 import { orchestrationSubject } from './orchestration/index.ts';
@@ -52,6 +53,7 @@ export const subjects: readonly Subject[] = [
   machineSubject,
   matchSubject,
   mineSubject,
+  moduleSubject,
   mysqlSubject,
   networkSubject,
   orchestrationSubject,

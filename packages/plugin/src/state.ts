@@ -23,7 +23,7 @@ export interface Outcome {
   readonly comment: string;
   readonly changes?: Dict | Fields;
   /** When Salt reports another name than the one that was given. */
-  readonly name?: string;
+  readonly name?: string | string[];
   /** Further keys of the state's return. */
   readonly extra?: Dict | Fields;
 }
@@ -32,7 +32,7 @@ export interface Outcome {
 export interface Plan {
   readonly comment: string;
   readonly changes?: Dict | Fields;
-  readonly name?: string;
+  readonly name?: string | string[];
   apply(): Outcome;
 }
 

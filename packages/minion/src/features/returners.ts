@@ -1,3 +1,4 @@
+import { destinationsOf } from '@brine/returners';
 import { RESUME_SERVICE } from '@brine/runtime';
 import type { Dict } from '@brine/values';
 import type { MinionCore } from '../core.ts';
@@ -5,6 +6,10 @@ import type { MinionCore } from '../core.ts';
 /** Delivers what an earlier run, or `salt-call`, left in the returners' spool. */
 export function resumeReturners({ returners, desk, ready, inBackground }: MinionCore): void {
   desk.add(RESUME_SERVICE, () => returners.resume().then(() => null));
+  desk.add('returners.send', async (request) => {
+    await returners.send((request as Dict).get('result') as Dict, destinationsOf(request as Dict));
+    return null;
+  });
   desk.add('returners.query', (question) => returners.query(question as Dict));
   inBackground(
     'resume the returners',
