@@ -90,15 +90,18 @@ def installation(release: str) -> tuple[str, Path]:
 
 
 def main() -> None:
-    lines: dict[str, str] = {}
+    entries: dict[str, tuple[str, dict[str, list[str]]]] = {}
     for release in ("3008", "3006"):
         version, package = installation(release)
         for kind in KINDS:
             for module, functions in read_modules(package / kind).items():
                 if release == "3008" or OLDER.match(module):
-                    entry = json.dumps({"salt": version, "functions": functions}, separators=(",", ":"))
-                    lines.setdefault(f"{kind}/{module}", entry)
-    body = ",\n".join(f"{json.dumps(key)}:{entry}" for key, entry in sorted(lines.items()))
+                    _, known = entries.setdefault(f"{kind}/{module}", (version, {}))
+                    known.update({name: variants for name, variants in functions.items() if name not in known})
+    body = ",\n".join(
+        f"{json.dumps(key)}:{json.dumps({'salt': version, 'functions': functions}, separators=(',', ':'))}"
+        for key, (version, functions) in sorted(entries.items())
+    )
     TARGET.write_text(f"{{\n{body}\n}}\n")
 
 

@@ -42,18 +42,10 @@ async function tagsOf(action: () => Promise<unknown>) {
 
 describe('without a key', () => {
   it('runs no command but those on the list, and never shows the root key', async () => {
-    const names = [
-      '_prep_auth_info',
-      '_send_pub',
-      'constructor',
-      '__proto__',
-      'toString',
-      'runner',
-      'wheel',
-      '_pillar',
-    ];
-    const replies = await Promise.all(names.map((cmd) => clear({ cmd, id: 'bob', fun: 'key.list_all' })));
-    expect(replies.map(repr)).toEqual(names.map(() => '{}'));
+    const names = ['_prep_auth_info', '_send_pub', 'constructor', '__proto__', 'toString', '_pillar'];
+    const ask = async (cmd: string) => repr(await clear({ cmd, id: 'bob', fun: 'key.list_all' }));
+    expect(await Promise.all(names.map(ask))).toEqual(names.map(() => '{}'));
+    for (const cmd of ['runner', 'wheel']) expect(await ask(cmd)).toMatch(/^{'error': {'name': 'AuthenticationError'/);
     expect(await Promise.all(names.slice(0, 5).map((name) => alice.request(name)))).toEqual(Array(5).fill(false));
   });
 

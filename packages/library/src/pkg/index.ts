@@ -15,11 +15,11 @@ import { latest } from './states/latest.ts';
 import { repositoryStates } from './states/pkgrepo.ts';
 import { removalStates } from './states/removed.ts';
 import { uptodate } from './states/uptodate.ts';
-import { upgrade } from './upgrade.ts';
+import { update, upgrade } from './upgrade.ts';
 
 export const pkgSubject: Subject = {
   functions: [
-    ...[install, upgrade, ...removeFunctions, ...holdFunctions, ...queryFunctions, ...repositoryFunctions],
+    ...[install, update, upgrade, ...removeFunctions, ...holdFunctions, ...queryFunctions, ...repositoryFunctions],
     ...[...aptFunctions, ...dnfFunctions, ...debconfFunctions, ...alternativesFunctions],
   ],
   states: [

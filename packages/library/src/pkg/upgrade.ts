@@ -1,5 +1,6 @@
-import { type Context, defineFunction, param, paramKind } from '@brine/plugin';
+import { type Args, type Context, defineFunction, param, paramKind } from '@brine/plugin';
 import type { Dict } from '@brine/values';
+import { inOrder } from '../cmd/params.ts';
 import { PackageError } from './errors.ts';
 import { watchingPackages } from './inventory.ts';
 import { isTrue, type ManagerOptions, withManagerParams } from './params.ts';
@@ -20,19 +21,30 @@ const refreshParam = paramKind<boolean, boolean>('True or False (pass a package 
   typeof value === 'string' && !/^(true|false)$/i.test(value) ? undefined : isTrue(value),
 )(true);
 
+const PARAMS = {
+  ...withManagerParams({ refresh: refreshParam, dist_upgrade: param.flag(false) }),
+  name: param.text(null),
+  pkgs: param.value(null),
+};
+
+function run(context: Context, args: Args<typeof PARAMS>): Dict {
+  const names = [...wantedPackages(context, args).keys()];
+  if (args.refresh) refreshIndexes(context, args);
+  return upgradePackages(context, names, args);
+}
+
 export const upgrade = defineFunction({
   name: 'pkg.upgrade',
-  aliases: ['pkg.update'],
   doc: 'Upgrades every package, or only `name` or the list `pkgs`, and gives the old and new version of each that changed.',
   unavailable: withoutProvider,
-  params: {
-    ...withManagerParams({ refresh: refreshParam, dist_upgrade: param.flag(false) }),
-    name: param.text(null),
-    pkgs: param.value(null),
-  },
-  run(context, args) {
-    const names = [...wantedPackages(context, args).keys()];
-    if (args.refresh) refreshIndexes(context, args);
-    return upgradePackages(context, names, args);
-  },
+  params: PARAMS,
+  run,
+});
+
+export const update = defineFunction({
+  name: 'pkg.update',
+  doc: 'As `pkg.upgrade`, with the packages first.',
+  unavailable: withoutProvider,
+  params: inOrder(PARAMS, 'name pkgs refresh skip_verify normalize minimal obsoletes'),
+  run,
 });
