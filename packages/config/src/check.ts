@@ -47,6 +47,10 @@ function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionK
       value.set(logger, toLevel(level) ?? fail(`must give ${KINDS.level.expected}, not ${describe(level, name)}`));
     }
   }
+  if (name === 'providers' && value instanceof Dict) {
+    const fixed = value.keys().find((module) => module !== 'pkg' && module !== 'service');
+    if (fixed !== undefined) fail(`names ${repr(fixed)}, but only pkg and service have a choice of providers`);
+  }
   return value;
 }
 

@@ -42,7 +42,7 @@ export const IMPLEMENTED = {
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: `
-    grains jinja_env jinja_sls_env log_granular_levels mine_functions mine_get nodegroups reactor_limits`,
+    grains jinja_env jinja_sls_env log_granular_levels mine_functions mine_get nodegroups providers reactor_limits`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     sls_list startup_states state_aggregate state_queue state_tabular`,
@@ -72,7 +72,7 @@ export const REFUSED = {
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
     always_verify_signature beacons grains_dirs id_function master_uri_format minion_sign_messages
-    module_executors pass_to_ext_pillars providers render_dirs returner_dirs snapper_states
+    module_executors pass_to_ext_pillars render_dirs returner_dirs snapper_states
     source_interface_name source_publish_port source_ret_port states_dirs sudo_user
     verify_master_pubkey_sign`,
 } as const;

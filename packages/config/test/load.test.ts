@@ -60,6 +60,7 @@ test.each([
   ['id: ../up', /minion:1:1: The id/],
   ['schedule: {job: {function: test.ping}}', /the option 'schedule'/],
   ['mine_functions: [test.ping]', /option 'mine_functions' must be/],
+  ['providers: {user: pw_user}', /minion:1:1: .*names 'user', but only pkg and service/],
   ['master_type: failover', /'master_type'/],
 ])('the minion refuses %j', (text, message) => {
   expect(() => minion(text)).toThrow(message);

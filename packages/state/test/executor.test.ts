@@ -50,7 +50,7 @@ test('an argument that a state does not take fails that state, and the run goes 
 });
 
 test.each(['provider', 'beacon'])('%s is refused by name', (argument) => {
-  expect(column(apply(`x: {test.nop: [${argument}: yes]}`), 'comment').x).toContain(`'${argument}' argument is not`);
+  expect(column(apply(`x: {test.nop: [${argument}: yes]}`), 'comment').x).toContain(`'${argument}' argument is`);
 });
 
 test('_in requisites and listen take wildcards, and listen takes an SLS', () => {

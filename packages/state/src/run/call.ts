@@ -25,7 +25,15 @@ import {
   withIdentity,
 } from './results.ts';
 import { describeRetry, retryPolicy, withRetries } from './retry.ts';
-import { argumentsFor, declares, describeAbsence, invalidKeywords, resolveState, umaskOf } from './signature.ts';
+import {
+  argumentsFor,
+  declares,
+  describeAbsence,
+  invalidKeywords,
+  resolveState,
+  umaskOf,
+  withProviders,
+} from './signature.ts';
 import { fillSlots } from './slots.ts';
 
 /** One chunk to call, and what it may know about the run. */
@@ -89,7 +97,8 @@ class Call {
   constructor(context: Context, task: Task, state: AnyState, trigger?: Trigger) {
     const { low, lowstate, requisites } = task;
     const runas = low.get('runas') ?? null;
-    const opts = runas === null ? context.opts : context.opts.copy().set('__runas__', str(runas));
+    const usual = withProviders(context, low).opts;
+    const opts = runas === null ? usual : usual.copy().set('__runas__', str(runas));
     const derived = context.derive({ opts, warn: (message) => this.warnings.add(message) });
     const test = truthy(context.opts.get('test'));
     this.context = Object.assign(derived, { saltenv: saltenvOf(context, low), test, low, lowstate, requisites });

@@ -5,7 +5,25 @@ import { GLOBAL_ARGUMENTS } from '../keywords.ts';
 import { COMMAND_OPTIONS } from './conditions.ts';
 
 /** Global arguments of Salt's that Brine lacks. */
-const UNSUPPORTED = ['provider', 'beacon'];
+const UNSUPPORTED = ['beacon'];
+const WITH_PROVIDERS = ['pkg', 'service'];
+
+/** What a chunk's `provider` asks for, by module: one name for its own module, or a list of `module: name`. */
+function providersOf(low: Dict): Dict {
+  const given = low.get('provider') ?? null;
+  if (!truthy(given)) return new Dict();
+  const choices = Array.isArray(given) ? given : [given];
+  return new Dict(choices.flatMap((each) => (each instanceof Dict ? [...each] : [[field(low, 'state'), each]])));
+}
+
+/** The context in which a chunk's `provider` stands over the `providers` option. */
+export function withProviders(context: Context, low: Dict): Context {
+  const chosen = providersOf(low);
+  if (chosen.size === 0) return context;
+  const usual = context.opts.get('providers');
+  const providers = new Dict([...(usual instanceof Dict ? usual : []), ...chosen]);
+  return context.derive({ opts: context.opts.copy().set('providers', providers) });
+}
 
 /** The state that a chunk calls or, in Salt's words, why it cannot be called. */
 export function resolveState(context: Context, low: Dict): AnyState | string[] {
@@ -20,7 +38,7 @@ export function resolveState(context: Context, low: Dict): AnyState | string[] {
 
   const full = functionOf(low);
   const state = context.states.get(full);
-  const reason = state?.unavailable?.(context);
+  const reason = state?.unavailable?.(withProviders(context, low));
   if (!state || reason !== undefined) return describeAbsence(context, low, full, reason);
   for (const [key, { role, fallback }] of Object.entries(state.params)) {
     if (role === 'named' && fallback === undefined && !low.has(key)) {
@@ -29,6 +47,14 @@ export function resolveState(context: Context, low: Dict): AnyState | string[] {
   }
   for (const key of UNSUPPORTED) {
     if (truthy(low.get(key)) && !declares(state, key)) faults.push(`The '${key}' argument is not supported`);
+  }
+  if (
+    !declares(state, 'provider') &&
+    providersOf(low)
+      .keys()
+      .some((module) => !WITH_PROVIDERS.includes(str(module)))
+  ) {
+    faults.push(`The 'provider' argument is supported only for ${WITH_PROVIDERS.join(' and ')}`);
   }
   return faults.length > 0 ? faults : state;
 }
@@ -59,7 +85,9 @@ export function argumentsFor(state: AnyState, low: Dict): Dict {
   const keepsExtras = Object.values(state.params).some(({ role }) => role === 'keywords');
   const forConditions = !keepsExtras && (low.has('onlyif') || low.has('unless')) ? COMMAND_OPTIONS : [];
   const isForExecutor = (key: Value): boolean =>
-    GLOBAL_ARGUMENTS.has(key) || isBookkeeping(key) || [...UNSUPPORTED, ...forConditions].includes(key as string);
+    GLOBAL_ARGUMENTS.has(key) ||
+    isBookkeeping(key) ||
+    ['provider', ...UNSUPPORTED, ...forConditions].includes(key as string);
   const args = new Dict();
   for (const [key, value] of low) {
     if (declares(state, key) || !isForExecutor(key)) args.set(key, typeof value === 'object' ? deepCopy(value) : value);
