@@ -104,7 +104,7 @@ async function applyTwice(open: () => Minion, { sls, probe }: Case): Promise<Obs
     minion.close();
     if (!isFields(reply.return)) return { error: outline(reply), parts, faults };
     for (const [tag, result] of Object.entries(mask(reply.return, MINION_FOLDER, []))) {
-      parts[`${run} ${tag}`] = outline(result);
+      parts[`${run} ${tag}`] = outline(comparable(tag, result));
       const fault = faultOf(result, run === 'second run');
       if (fault) faults[`${run} ${tag}`] = fault;
     }
@@ -115,6 +115,14 @@ async function applyTwice(open: () => Minion, { sls, probe }: Case): Promise<Obs
     if (status !== 0) faults.probe = parts.probe;
   }
   return { parts, faults };
+}
+
+/** Leaves out two things: Brine's warning of an argument that Salt drops silently, and the order of a Python set. */
+function comparable(tag: string, result: Encoded): Encoded {
+  if (!isFields(result)) return result;
+  const { warnings, ...rest } = tag.startsWith('pkg_|-') ? mask(result, MINION_FOLDER, ['sort:changes']) : result;
+  const shared = [warnings ?? []].flat().filter((warning) => !/is not an argument of .* is ignored/.test(`${warning}`));
+  return shared.length > 0 ? { ...rest, warnings: shared } : rest;
 }
 
 function faultOf(result: Encoded, mustBeSettled: boolean): string | undefined {

@@ -19,7 +19,8 @@ export function writerOf(chunk: EncodedFields): EncodedFields | undefined {
   const { state, fun, name, template, __sls__ = '', __env__ = 'base' } = chunk;
   const isWriter = state === 'file' && WRITERS.has(String(fun));
   const isInline = isWriter && Object.keys(chunk).some((key) => /^(contents|dataset)(_pillar|_grains)?$/.test(key));
-  if (!template && !isInline) return undefined;
+  // A database's template is another database.
+  if ((!template && !isInline) || state === 'postgres_database') return undefined;
   if (!isWriter) {
     // A script or a command is written to a file in place of being run.
     const { context = null, defaults = null } = chunk;
