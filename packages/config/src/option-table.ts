@@ -5,6 +5,7 @@ export const IMPLEMENTED = {
   flag: `
     allow_minion_key_revoke archive_jobs auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains
     enable_gpu_grains enable_legacy_startup_events enable_lspci enforce_mine_cache event_length_prefix failhard
+    ext_pillar_first gpg_cache gpg_decrypt_must_succeed
     file_recv
     fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks
     job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
@@ -22,12 +23,14 @@ export const IMPLEMENTED = {
   number: `
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
+    gpg_cache_ttl
     http_request_timeout keep_jobs keep_jobs_seconds loop_interval publish_session publish_timeout
     random_startup_delay recon_default recon_max request_channel_timeout request_server_ttl returner_log_max_age
     timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
+    decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
     default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
     key_pass log_datefmt log_datefmt_logfile log_dir log_file log_fmt_console log_fmt_logfile master master_finger
     master_id master_job_cache master_type output output_file pidfile pillar_source_merging_strategy pillarenv pki_dir
@@ -35,6 +38,7 @@ export const IMPLEMENTED = {
     sock_dir source_address state_output state_top state_top_saltenv top_file top_file_merging_strategy user`,
   texts: `
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
+    decrypt_pillar_renderers exclude_ext_pillar on_demand_ext_pillar pass_to_ext_pillars
     default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
     event_return_whitelist file_ignore_glob file_ignore_regex fileserver_backend fileserver_symlink_targets
     grains_blacklist include no_proxy renderer_blacklist renderer_whitelist return start_event_grains
@@ -45,6 +49,7 @@ export const IMPLEMENTED = {
     grains jinja_env jinja_sls_env log_granular_levels mine_functions mine_get nodegroups providers reactor_limits`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
+    decrypt_pillar ext_pillar
     sls_list startup_states state_aggregate state_queue state_tabular`,
 } as const;
 
@@ -64,7 +69,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
 /** Options that would change results, and that Brine lacks. Setting one is an error. */
 export const REFUSED = {
   both: `
-    cache decrypt_pillar discovery ext_pillar fips_mode ipc_mode keys.cache_driver master_tops
+    cache discovery fips_mode ipc_mode keys.cache_driver master_tops
     module_dirs outputter_dirs schedule ssl transport transport_opts utils_dirs`,
   master: `
     cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
@@ -72,7 +77,7 @@ export const REFUSED = {
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
     always_verify_signature beacons grains_dirs id_function master_uri_format minion_sign_messages
-    module_executors pass_to_ext_pillars render_dirs returner_dirs snapper_states
+    module_executors render_dirs returner_dirs snapper_states
     source_interface_name source_publish_port source_ret_port states_dirs sudo_user
     verify_master_pubkey_sign`,
 } as const;

@@ -1,4 +1,5 @@
 export * from './accounts.ts';
+export * from './bundles.ts';
 export * from './byte-queue.ts';
 export * from './cleanups.ts';
 export * from './clock.ts';

@@ -61,9 +61,8 @@ describe('pillar faults', () => {
   });
 
   test.each<[Fields, string]>([
-    [{ ext_pillar: [{ vault: 'path=secret' }] }, 'ext_pillar vault: it is not supported'],
+    [{ ext_pillar: [{ vault: 'path=secret' }] }, 'ext_pillar vault: there is no such source'],
     [{ ext_pillar: 'vault' }, 'The "ext_pillar" option is malformed'],
-    [{ decrypt_pillar: ['a'] }, '"decrypt_pillar" option is not supported'],
     [{ pillar_source_merging_strategy: 'aggregate' }, "'aggregate' is not supported"],
   ])('what Brine lacks is a fault by name: %j', (options, message) => {
     expect(minionWith({ 'main.sls': 'a: 1' }, options).errors()).toEqual([expect.stringContaining(message)]);

@@ -1,8 +1,9 @@
 import { SALT_VERSION } from '@brine/grains';
 import { CommandError, type Context, type PillarRequest } from '@brine/plugin';
-import { Dict, deepCopy, repr, sequenceItems, str, textsAt, truthy } from '@brine/values';
-import { SlsLoader } from './sls.ts';
-import { assignPillar } from './top.ts';
+import { Dict, deepCopy, repr, textsAt } from '@brine/values';
+import { decryptNamedKeys } from './decrypt.ts';
+import { addExternalPillar } from './external.ts';
+import { loadLayers } from './sls.ts';
 import { PillarTree } from './tree.ts';
 
 const STRATEGIES = ['smart', 'recurse', 'overwrite', 'none', 'list'];
@@ -20,38 +21,33 @@ export function compilePillar(context: Context, request: PillarRequest = {}): Di
   if (nesting >= MAX_NESTING) throw new CommandError('A pillar template keeps asking for pillar to be compiled');
   nesting++;
   try {
-    return compileTree(new PillarTree(context, request), request.override ?? new Dict());
+    return compileTree(new PillarTree(context, request), request);
   } finally {
     nesting--;
   }
 }
 
-function compileTree(tree: PillarTree, override: Dict): Dict {
+function compileTree(tree: PillarTree, request: PillarRequest): Dict {
   if (!STRATEGIES.includes(tree.strategy)) {
     tree.report(`pillar_source_merging_strategy ${repr(tree.strategy)} is not supported`);
     return new Dict([['_errors', tree.errors]]);
   }
-  const layers = assignPillar(tree).flatMap((assignment) => new SlsLoader(tree, assignment).loadAssigned());
-  const pillar = tree.mergeAll([override, ...layers, override]);
-  reportUnsupportedSources(tree);
+  const override = request.override ?? new Dict();
+  const combined = combineSources(tree, override, request);
+  const pillar = override.size > 0 ? tree.mergeAll([combined, override]) : combined;
   if (tree.option('pillar_opts')) pillar.set('master', masterOptions(tree.context));
-  if (tree.errors.length > 0) pillar.set('_errors', tree.errors);
+  decryptNamedKeys(tree, pillar);
+  if (tree.errors.length > 0) pillar.set('_errors', [...textsAt(pillar, '_errors'), ...tree.errors]);
   return pillar;
 }
 
-/** Going on without these would hand states empty or still encrypted values. */
-function reportUnsupportedSources(tree: PillarTree): void {
-  const { opts } = tree.context;
-  const sources = opts.get('ext_pillar') ?? [];
-  const entries = truthy(sources) ? (sequenceItems(sources) ?? [null]) : [];
-  const excluded = textsAt(opts, 'exclude_ext_pillar');
-  for (const entry of entries) {
-    if (!(entry instanceof Dict)) tree.report('The "ext_pillar" option is malformed');
-    for (const name of entry instanceof Dict ? entry.keys().map(str) : []) {
-      if (!excluded.includes(name)) tree.report(`Failed to load ext_pillar ${name}: it is not supported by Brine`);
-    }
+function combineSources(tree: PillarTree, override: Dict, request: PillarRequest): Dict {
+  if (!tree.option('ext_pillar_first')) {
+    const own = tree.mergeAll([override, ...loadLayers(tree), override]);
+    return addExternalPillar(tree, own, request);
   }
-  if (tree.option('decrypt_pillar')) tree.report('The "decrypt_pillar" option is not supported by Brine');
+  const external = addExternalPillar(tree, deepCopy(override), request);
+  return tree.mergeAll([external, tree.mergeAll([override, ...loadLayers(tree.seeing(external), tree)])]);
 }
 
 function masterOptions({ opts, grains }: Context): Dict {

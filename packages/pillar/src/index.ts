@@ -1,2 +1,3 @@
 export { compilePillar } from './compile.ts';
+export { answerPostgresQueries } from './sources/postgres-process.ts';
 export { showPillarTop } from './top.ts';

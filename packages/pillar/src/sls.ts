@@ -1,7 +1,7 @@
 import { findSls } from '@brine/fileserver';
 import type { Rendered } from '@brine/plugin';
 import { Dict, dictAt, repr, type SourcePosition, str, truthy, type Value } from '@brine/values';
-import type { Assignment } from './top.ts';
+import { type Assignment, assignPillar } from './top.ts';
 import type { PillarTree } from './tree.ts';
 
 interface Include {
@@ -14,8 +14,13 @@ interface Include {
 
 const MAX_INCLUDE_DEPTH = 100;
 
+/** The data of each SLS that the top files assign, in the order of merging. Top files are rendered in `topTree`. */
+export function loadLayers(tree: PillarTree, topTree = tree): Dict[] {
+  return assignPillar(tree, topTree).flatMap((assignment) => new SlsLoader(tree, assignment).loadAssigned());
+}
+
 /** Renders the SLS files of one environment, with their includes. */
-export class SlsLoader {
+class SlsLoader {
   private readonly tree: PillarTree;
   private readonly assignment: Assignment;
   /** Each file's own data, without what it includes. A second include of the file gets this, which ends cycles. */

@@ -63,8 +63,8 @@ export function showPillarTop(context: Context, request: PillarRequest): { top: 
 }
 
 /** Renders and merges the top files, and matches the minion against them. */
-export function assignPillar(tree: PillarTree): Assignment[] {
-  const assignments = [...mergeTops(tree)]
+export function assignPillar(tree: PillarTree, topTree: PillarTree): Assignment[] {
+  const assignments = [...mergeTops(topTree)]
     .filter(([saltenv]) => saltenv === (tree.pillarenv ?? saltenv))
     .map(([saltenv, entries]) => assign(tree, saltenv, [...entries.values()]));
   const order = textsAt(tree.context.opts, 'env_order');

@@ -24,19 +24,20 @@ import { withoutSecrets } from './redact.ts';
 
 /** `pillar_roots` as one minion sees it during one compilation, and the faults found so far. */
 export class PillarTree {
-  /** What templates see: the asking minion's id and grains, and an empty pillar. */
+  /** What templates see: the asking minion's id and grains, and the pillar that was there before this tree. */
   readonly context: Context;
   readonly files: FileClient;
   readonly saltenv: string | undefined;
   readonly pillarenv: string | undefined;
   readonly strategy: string;
   /** For the minion, under `_errors`. */
-  readonly errors: string[] = [];
+  readonly errors: string[];
   private readonly roots: Dict;
   private readonly renderer: Renderer;
   private readonly names = new Map<string, string[]>();
 
-  constructor(context: Context, request: PillarRequest) {
+  constructor(context: Context, request: PillarRequest, pillar = new Dict(), errors: string[] = []) {
+    this.errors = errors;
     const opts = context.opts.copy();
     this.saltenv = request.saltenv || textAt(opts, 'saltenv') || undefined;
     const implied = truthy(opts.get('pillarenv_from_saltenv')) ? this.saltenv : undefined;
@@ -46,9 +47,19 @@ export class PillarTree {
     opts.set('file_client', 'local').set('minion_id', opts.get('id') ?? null);
     opts.set('saltenv', this.saltenv ?? null).set('pillarenv', this.pillarenv ?? null);
     this.files = localFileClient(opts, 'pillar_roots');
-    this.context = context.derive({ opts, pillar: new Dict(), files: localFileClient(opts) });
+    this.context = context.derive({ opts, pillar, files: localFileClient(opts) });
     // Templates import from the pillar tree, while the functions that they call still see the state tree.
     this.renderer = createRenderer(this.context, this.files);
+  }
+
+  /** The same tree, whose templates and targets see this pillar. */
+  seeing(pillar: Dict): PillarTree {
+    return new PillarTree(this.context, this, pillar, this.errors);
+  }
+
+  /** Whether a minion is told only that a file failed. */
+  get hidesDetails(): boolean {
+    return truthy(this.context.opts.get('pillar_safe_render_error') ?? true);
   }
 
   option(name: string): boolean {
@@ -103,20 +114,17 @@ export class PillarTree {
 
   /** `message` must hold names only, never pillar data: it goes to the log and to the minion. */
   report(message: string, position?: SourcePosition): void {
-    this.errors.push(message);
-    this.logFault(position ? `${formatPosition(position)}: ${message}` : message);
+    this.reportApart(message, position ? `${formatPosition(position)}: ${message}` : message);
+  }
+
+  reportApart(forMinion: string, forLog: string): void {
+    this.errors.push(forMinion);
+    this.context.log.error(`Pillar for ${repr(this.context.opts.get('id') ?? null)}: ${forLog}`);
   }
 
   private reportRenderFault(subject: string, error: unknown): void {
-    const isSafe = truthy(this.context.opts.get('pillar_safe_render_error') ?? true);
     const details = error instanceof SourceError ? error.describe() : errorMessage(error);
-    this.errors.push(
-      isSafe ? `${subject} failed. Please see master log for details.` : `${subject} failed, render error:\n${details}`,
-    );
-    this.logFault(`${subject} failed: ${withoutSecrets(error)}`);
-  }
-
-  private logFault(message: string): void {
-    this.context.log.error(`Pillar for ${repr(this.context.opts.get('id') ?? null)}: ${message}`);
+    const outcome = this.hidesDetails ? '. Please see master log for details.' : `, render error:\n${details}`;
+    this.reportApart(`${subject} failed${outcome}`, `${subject} failed: ${withoutSecrets(error)}`);
   }
 }

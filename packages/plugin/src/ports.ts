@@ -58,6 +58,10 @@ export interface PillarRequest {
   readonly pillarenv?: string | null;
   /** Data given on the command line, merged over the result. */
   readonly override?: Dict | null;
+  /** One more entry of `ext_pillar`, which `on_demand_ext_pillar` must allow. */
+  readonly ext?: Dict | null;
+  /** What the minion passes to the sources of `ext_pillar`. */
+  readonly extraMinionData?: Dict | null;
 }
 
 /** The minion that a job runs on. Under `salt-call` there is no daemon, and this process stands in for it. */

@@ -1,8 +1,11 @@
 export { decodeBase64, hexDigest, hmac, sameSignature } from './hashing.ts';
+export { renderInFolder } from './jinja/plain.ts';
 export { joinPath } from './paths.ts';
 export { PyRandom, sample } from './random.ts';
 export { createRenderer } from './renderer.ts';
 export { isRendering } from './rendering.ts';
+export { decryptPillarData, decryptValue } from './secrets/decrypt.ts';
+export { type NaclSettings, naclDecrypt, naclEncrypt, parseNaclKey } from './secrets/nacl.ts';
 export { SERIALIZERS } from './serializers/index.ts';
 export type { Serializer } from './serializers/serializer.ts';
 export { quoteShell } from './shell-quote.ts';

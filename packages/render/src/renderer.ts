@@ -2,6 +2,7 @@ import type { Context, FileClient, Rendered, Renderer, RenderRequest } from '@br
 import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
 import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
 import { jinjaStage } from './jinja/stage.ts';
+import { decryptingStage } from './secrets/decrypt.ts';
 import { decodeSource, withoutBom } from './source.ts';
 import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
 import { stateconfStage } from './stateconf/stage.ts';
@@ -9,7 +10,9 @@ import { stateconfStage } from './stateconf/stage.ts';
 const ENGINES: ReadonlyMap<string, Stage> = new Map([['jinja', jinjaStage]]);
 const BASIC_STAGES: ReadonlyMap<string, Stage> = new Map([
   ...ENGINES,
+  ['gpg', decryptingStage('gpg')],
   ['json', jsonStage],
+  ['nacl', decryptingStage('nacl')],
   ['text', textStage],
   ['toml', tomlStage],
   ['yaml', yamlStage],

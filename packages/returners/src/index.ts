@@ -3,4 +3,5 @@ export * from './follow/follower.ts';
 export * from './follow/followers.ts';
 export * from './settings.ts';
 export * from './shipment.ts';
+export { connectPostgres } from './sinks/open.ts';
 export * from './tasks.ts';

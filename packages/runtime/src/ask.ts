@@ -3,10 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadMasterConfig } from '@brine/config';
 import { askDaemon } from '@brine/events';
-import { MAX_OUTPUT_BYTES, statIfExists } from '@brine/host';
+import { bundlePath, MAX_OUTPUT_BYTES, statIfExists } from '@brine/host';
 import { CommandError } from '@brine/plugin';
 import { type Dict, pack, textAt, unpack, type Value } from '@brine/values';
-import { bundlePath } from './bundles.ts';
 import { asPyError, failedCall, resultFromValue, resultToValue } from './call.ts';
 
 /** Synchronous code cannot use a socket, so under `salt-call` a short-lived process asks the daemon. */

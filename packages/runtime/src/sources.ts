@@ -1,5 +1,5 @@
 import type { PillarRequest } from '@brine/plugin';
-import { type Dict, dict } from '@brine/values';
+import { Dict, deepCopy, deepUpdate, dict, textsAt, traverse, type Value } from '@brine/values';
 import type { MinionData } from './context.ts';
 
 /** Whether state and pillar trees are on this host rather than on a master. */
@@ -14,7 +14,20 @@ export function pillarLoad({ opts, grains }: Pick<MinionData, 'opts' | 'grains'>
     saltenv: request.saltenv ?? opts.get('saltenv') ?? null,
     pillarenv: request.pillarenv ?? opts.get('pillarenv') ?? null,
     pillar_override: request.override ?? {},
-    extra_minion_data: {},
+    extra_minion_data: extraMinionData(opts),
+    ext: request.ext ?? undefined,
     ver: '2',
   });
+}
+
+/** The options that `pass_to_ext_pillars` names, each under its path. */
+function extraMinionData(opts: Dict): Dict {
+  const data = new Dict();
+  for (const path of textsAt(opts, 'pass_to_ext_pillars')) {
+    const value = traverse(opts, path);
+    if (value === undefined) continue;
+    const nested = path.split(':').reduceRight<Value>((inner, key) => new Dict([[key, inner]]), deepCopy(value));
+    deepUpdate(data, nested as Dict, true);
+  }
+  return data;
 }

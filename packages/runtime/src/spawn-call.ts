@@ -2,10 +2,9 @@ import { spawn } from 'node:child_process';
 import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { processStatus, sleepSync } from '@brine/host';
+import { bundlePath, processStatus, sleepSync } from '@brine/host';
 import { CommandError, type Context, type SpawnedCall } from '@brine/plugin';
 import { type Dict, dict, pack, unpack, type Value } from '@brine/values';
-import { bundlePath } from './bundles.ts';
 import { resultFromValue } from './call.ts';
 
 /** Where a spawned call finds its request, and leaves its result. */

@@ -8,6 +8,7 @@ export * from './format.ts';
 export * from './json.ts';
 export * from './lines.ts';
 export * from './loose-match.ts';
+export * from './map-texts.ts';
 export * from './mask.ts';
 export * from './merge.ts';
 export * from './model.ts';

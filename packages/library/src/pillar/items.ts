@@ -1,14 +1,16 @@
 import { localFileClient } from '@brine/fileserver';
-import { type Args, CommandError, type Context, defineFunction, param } from '@brine/plugin';
+import { type Args, CommandError, type Context, defineFunction, InvocationError, param } from '@brine/plugin';
 import { Dict, Tuple, truthy, typeName, type Value } from '@brine/values';
+import { loadYaml } from '@brine/yaml';
 import { filterBy } from '../grains/filter-by.ts';
 import { freshPillar, item } from './lookup.ts';
 import { maskUnless } from './masking.ts';
+import { pillarOverride } from './override.ts';
 
 const params = {
   args: param.rest(),
-  pillar: param.dict(null),
-  pillar_enc: param.unsupported(null, 'Brine has no decrypting renderer'),
+  pillar: param.value(null),
+  pillar_enc: param.text(null),
   pillarenv: param.text(null),
   saltenv: param.text(null),
   unmask: param.flag(null),
@@ -20,7 +22,8 @@ function compileItems(context: Context, args: Args<typeof params>): Dict {
     return item.invoke(context, args.args, new Dict(Object.entries({ pillarenv, saltenv, unmask }))) as Dict;
   }
   const masksByDefault = truthy(context.opts.get('pillar_mask_output') ?? true);
-  return maskUnless(unmask ?? (masksByDefault ? null : true), context, freshPillar(context, args, args.pillar)) as Dict;
+  const pillar = freshPillar(context, args, pillarOverride(context, args));
+  return maskUnless(unmask ?? (masksByDefault ? null : true), context, pillar) as Dict;
 }
 
 export const items = defineFunction({
@@ -29,6 +32,18 @@ export const items = defineFunction({
   doc: "Compiles the minion's pillar anew and gives it, with `pillar` merged over it. Outside templates, values are masked unless `unmask` is set or the `pillar_mask_output` option is off. With keys, it acts as `pillar.item`.",
   params,
   run: compileItems,
+});
+
+export const ext = defineFunction({
+  name: 'pillar.ext',
+  doc: "Compiles the minion's pillar with one more entry of `ext_pillar`, which the master's `on_demand_ext_pillar` must allow.",
+  params: { external: param.value(), pillar: param.dict(null), unmask: param.flag(null) },
+  run(context, { external, pillar, unmask }) {
+    const entry = typeof external === 'string' ? loadYaml(external) : external;
+    if (!(entry instanceof Dict))
+      throw new InvocationError("'external' must be a dictionary, as an entry of ext_pillar is");
+    return maskUnless(unmask, context, context.minion.compilePillar({ ext: entry, override: pillar }));
+  },
 });
 
 export const ls = defineFunction({

@@ -1,4 +1,4 @@
-import { type Args, CommandError, type Context, InvocationError, param } from '@brine/plugin';
+import { type Args, CommandError, type Context, param } from '@brine/plugin';
 import {
   type CompileOptions,
   compileTree,
@@ -14,6 +14,7 @@ import {
   withMasterOptions,
 } from '@brine/state';
 import { Dict, deepCopy, dictAt, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { pillarOverride } from '../pillar/override.ts';
 
 export const EXIT_COMPILE_ERROR = 1;
 export const EXIT_STATE_FAILURE = 2;
@@ -26,7 +27,7 @@ export const SESSION_PARAMS = {
   pillar: param.value(null),
   force: param.flag(false),
   concurrent: param.flag(false),
-  pillar_enc: param.unsupported(null, 'pass the pillar data decrypted'),
+  pillar_enc: param.text(null),
   localconfig: param.unsupported(null, 'use salt-call with -c'),
 };
 
@@ -50,10 +51,8 @@ export class Session {
   private readonly args: SessionArgs;
 
   /** `settings` are options that this call fixes, whatever the configuration says. */
-  constructor(context: Context, args: SessionArgs, settings: Dict = new Dict()) {
-    if (args.pillar !== null && !(args.pillar instanceof Dict)) {
-      throw new InvocationError('Pillar data must be formatted as a dictionary, unless pillar_enc is specified.');
-    }
+  constructor(context: Context, given: SessionArgs, settings: Dict = new Dict()) {
+    const args = { ...given, pillar: pillarOverride(context, given) };
     const opts = optionsFor(context, args).update(settings);
     // salt-call has only just compiled its pillar. A daemon's may be old.
     const isCurrent =

@@ -96,7 +96,7 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
   if (!truthy(opts.get('minion_data_cache'))) return pillar;
   await sender.once(async () => {
     // Pillar for one run, or with parts missing, must not decide what `-I` targets.
-    const isTypical = !truthy(load.get('pillar_override')) && !pillar.has('_errors');
+    const isTypical = !truthy(load.get('pillar_override')) && !truthy(load.get('ext')) && !pillar.has('_errors');
     await parts.records.update(id, key, isTypical ? { grains, pillar } : { grains });
     if (truthy(opts.get('minion_data_cache_events'))) {
       bus.fire(`minion/refresh/${id}`, dict({ 'Minion data cache refresh': id }));
@@ -113,7 +113,6 @@ async function compilePillar(
   id: string,
   load: Dict,
 ): Promise<Dict> {
-  if (truthy(load.get('ext'))) return dict({ _errors: ['On-demand ext_pillar is not supported by Brine'] });
   try {
     const services = { ask: (question: Value) => desk.ask(...(question as [string, Value])) };
     return (await pillarPool.run({

@@ -11,6 +11,8 @@ export const pillarTasks: Tasks = {
       saltenv: textAt(load, 'saltenv'),
       pillarenv: textAt(load, 'pillarenv'),
       override: dictAt(load, 'pillar_override'),
+      ext: dictAt(load, 'ext'),
+      extraMinionData: dictAt(load, 'extra_minion_data'),
     };
     return compileOwnPillar({ opts, grains: load.get('grains') as Dict }, request, log, (...question) =>
       call('ask', question),

@@ -1,3 +1,5 @@
+import type { Dict } from '@brine/values';
+import type { Client } from 'pg';
 import type { ReturnerName } from '../catalog.ts';
 import type { OpenSink } from './sink.ts';
 
@@ -14,3 +16,8 @@ export const SINKS: Readonly<Record<ReturnerName, OpenSink>> = {
   slack_webhook: async (...given) => (await import('./slack.ts')).openSlack(...given),
   webhook: async (...given) => (await import('./webhook.ts')).openWebhook(...given),
 };
+
+/** A connection that gives every column as text. */
+export async function connectPostgres(settings: Dict): Promise<Client> {
+  return (await import('./postgres.ts')).connect(settings);
+}

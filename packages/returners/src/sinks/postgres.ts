@@ -31,7 +31,7 @@ export async function openPostgres(settings: Dict, origin: Origin, json: 'jsonb'
   });
 }
 
-async function connect(settings: Dict): Promise<Client> {
+export async function connect(settings: Dict): Promise<Client> {
   const host = textOf(settings, 'host');
   const attempt = async (ssl: ConnectionOptions | false): Promise<Client> => {
     const client = new Client({

@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
-import { ByteQueue, type Logger, type LogLevel, signalTree } from '@brine/host';
+import { ByteQueue, bundlePath, type Logger, type LogLevel, signalTree } from '@brine/host';
 import { PyError, type Value } from '@brine/values';
-import { bundlePath } from '../bundles.ts';
 import { asPyError } from '../call.ts';
 import { CHANNEL_FD, decodeMessage, encodeMessage, MAX_WORKER_MESSAGE_BYTES, type Message } from './messages.ts';
 

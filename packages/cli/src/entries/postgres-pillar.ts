@@ -1,0 +1,3 @@
+import { answerPostgresQueries } from '@brine/pillar';
+
+void answerPostgresQueries();
