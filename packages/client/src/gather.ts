@@ -18,6 +18,7 @@ export class Gathering {
   private readonly mailbox = new Mailbox<Returned>();
   private readonly heard = new Set<string>();
   private pending = new Set<string>();
+  private unreached = new Set<string>();
   private someoneRuns = false;
   private lastChance = 0;
 
@@ -38,17 +39,20 @@ export class Gathering {
   }
 
   /** Returns as they arrive, and then the minions that stayed silent. */
-  async *outcomes({ jid, minions, missing }: Publication): AsyncGenerator<Outcome> {
+  async *outcomes({ jid, minions, missing, absent }: Publication): AsyncGenerator<Outcome> {
     this.pending = new Set(minions);
+    // Only a minion that never got the job is given up at once. One that loses its connection later may still return.
+    for (const id of absent) if (!this.heard.has(id)) this.pending.delete(id);
+    this.unreached = new Set(absent);
     yield* this.returnsUntil(inSeconds(this.patience.timeout));
     while (this.pending.size > 0) {
       yield* this.probe(jid);
       if (!this.someoneRuns) break;
     }
     yield* this.returnsUntil(this.lastChance);
-    const silent = [...[...this.pending].sort(compareText), ...missing.toSorted(compareText)];
+    const silent = [...[...this.pending, ...this.unreached].sort(compareText), ...missing.toSorted(compareText)];
     for (const id of new Set(silent))
-      if (this.pending.has(id) || !this.heard.has(id)) yield { kind: 'silent', id, jid };
+      if (this.pending.has(id) || this.unreached.has(id) || !this.heard.has(id)) yield { kind: 'silent', id, jid };
   }
 
   private async *returnsUntil(deadline: number): AsyncGenerator<Returned> {
@@ -57,6 +61,7 @@ export class Gathering {
       if (arrived.length === 0) return;
       for (const returned of arrived) {
         this.pending.delete(returned.id);
+        this.unreached.delete(returned.id);
         yield returned;
       }
     }

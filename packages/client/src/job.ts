@@ -36,6 +36,8 @@ export interface Publication {
   readonly minions: readonly string[];
   /** Ids in a list target that have no accepted key. */
   readonly missing: readonly string[];
+  /** Those of `minions` that had no connection, and never got the job. Salt's master does not tell. */
+  readonly absent: readonly string[];
 }
 
 export interface Returned {

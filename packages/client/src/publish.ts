@@ -38,7 +38,9 @@ export function readPublication(reply: Value): Publication | undefined {
   const fault = textAt(load, 'target_error');
   if (fault !== undefined) throw new BadTargetError(fault, 2);
   const [jid, minions] = [textAt(load, 'jid'), textsAt(load, 'minions')];
-  return jid && minions.length > 0 ? { jid, minions, missing: textsAt(load, 'missing') } : undefined;
+  return jid && minions.length > 0
+    ? { jid, minions, missing: textsAt(load, 'missing'), absent: textsAt(load, 'absent') }
+    : undefined;
 }
 
 function unlessRefused(reply: Value): Dict {

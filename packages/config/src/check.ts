@@ -12,6 +12,9 @@ export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict): D
     const name = str(key);
     const support = table.get(name);
     if (holdsSdbReference(given)) throw files.fault(key, `'${name}' uses sdb://, which Brine does not support`);
+    if (role === 'minion' && name === 'metrics' && given instanceof Dict && truthy(given.get('enabled'))) {
+      files.warn(key, "The option 'metrics' has no effect on a Brine minion: the master serves the fleet's metrics");
+    }
     if (support === undefined) {
       warnIfMisspelt(files, name, role);
       checked.set(key, given);

@@ -14,12 +14,14 @@ export const IMPLEMENTED = {
     pillar_safe_render_error pillarenv_from_saltenv ping_on_rotate preserve_minion_cache recon_randomize
     rejected_retry remote_root_key rotate_aes_key runner_returns show_jid show_timeout sign_pub_messages
     state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
-    state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering`,
+    state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
+    presence_events`,
   integer: `
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
     log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
     process_count_max proxy_port reactor_worker_hwm reactor_worker_threads request_channel_tries
-    returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog`,
+    returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog
+    zmq_heartbeat_ivl zmq_heartbeat_timeout`,
   number: `
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
@@ -46,7 +48,7 @@ export const IMPLEMENTED = {
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: `
-    grains jinja_env jinja_sls_env log_granular_levels mine_functions mine_get nodegroups providers reactor_limits`,
+    grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups providers reactor_limits`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     decrypt_pillar ext_pillar
@@ -89,7 +91,7 @@ export const IGNORED = `
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
   enable_zip_modules event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
   gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* maintenance_* master_*
-  max_event_size max_open_files memcache_* metrics min_extra_mods mine_* minion_jid_queue_hwm minion_restart_command
+  max_event_size max_open_files memcache_* min_extra_mods mine_* minion_jid_queue_hwm minion_restart_command
   minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*
   password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_* pub_* publish_* publisher_*
   queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port

@@ -16,7 +16,14 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
     returner_log_max_bytes: 2 ** 30,
     returner_log_max_age: 7 * 86_400,
   },
-  master: { event_length_prefix: false, remote_root_key: false, max_pending_keys: 10_000 },
+  master: {
+    event_length_prefix: false,
+    remote_root_key: false,
+    max_pending_keys: 10_000,
+    health: {},
+    zmq_heartbeat_ivl: 10_000,
+    zmq_heartbeat_timeout: 20_000,
+  },
   minion: { minimum_auth_version: 3, sign_pub_messages: true },
 };
 
@@ -41,6 +48,8 @@ export function supportTable(role: Role): ReadonlyMap<string, Support> {
     for (const [kind, names] of Object.entries(IMPLEMENTED)) {
       for (const name of words(names)) table.set(name, kind as OptionKind);
     }
+    // On a minion, such a common word is the user's own data.
+    if (role === 'minion') table.delete('health');
     tables.set(role, table);
   }
   return table;

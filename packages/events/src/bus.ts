@@ -29,6 +29,9 @@ export class EventBus {
 
   constructor(options: BusOptions) {
     this.options = options;
+    options.counters.watch('socket', 'event_bus', () => ({
+      waiting: [...this.readers].reduce((total, socket) => total + socket.writableLength, 0),
+    }));
   }
 
   async listen(): Promise<void> {

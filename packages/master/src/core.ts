@@ -2,11 +2,13 @@ import type { EventBus, ServiceDesk } from '@brine/events';
 import type { Cleanups } from '@brine/host';
 import type { Returners, WorkerPool } from '@brine/runtime';
 import type { Store } from '@brine/store';
+import type { Activity } from './activity.ts';
 import type { Keyring } from './auth/keyring.ts';
 import type { Alerts } from './health/alerts.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { Journal } from './journal.ts';
 import type { MinionRecords } from './minion-records.ts';
+import type { Roster } from './presence/roster.ts';
 import type { MinionCommand } from './requests/minion-commands.ts';
 import type { Dispatcher } from './runners/dispatcher.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -20,6 +22,8 @@ export interface MasterCore extends Surroundings {
   readonly journal: Journal;
   readonly keyring: Keyring;
   readonly alerts: Alerts;
+  readonly activity: Activity;
+  readonly roster: Roster;
   readonly records: MinionRecords;
   /** For the results of the master's own jobs. */
   readonly returners: Returners;

@@ -1,9 +1,11 @@
+import { EventEmitter } from 'node:events';
 import { EventBus, ServiceDesk } from '@brine/events';
 import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
 import { openStore, type Store } from '@brine/store';
 import { endpoint, PublishServer, RequestServer, type ServerOptions } from '@brine/transport';
 import { type Dict, numberAt, textAt, truthy } from '@brine/values';
+import type { Activity } from './activity.ts';
 import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
 import type { MasterCore } from './core.ts';
@@ -17,6 +19,7 @@ import { SaltReceipts } from './jobs/salt-receipts.ts';
 import { Journal } from './journal.ts';
 import { KeyUpkeep } from './key-upkeep.ts';
 import { MinionRecords } from './minion-records.ts';
+import { Roster } from './presence/roster.ts';
 import { LocalCommands } from './requests/local-commands.ts';
 import { minionCommands } from './requests/minion-commands.ts';
 import { MinionRequests } from './requests/minion-requests.ts';
@@ -51,9 +54,14 @@ async function assembleCore(
   cleanups: Cleanups,
 ): Promise<{ core: MasterCore; ledger: JobLedger }> {
   const counters = new Counters();
-  const scope = { opts, log, counters, bus: new EventBus({ opts, log, counters }) };
+  const [activity, roster]: [Activity, Roster] = [new EventEmitter(), new Roster()];
+  const scope = { opts, log, counters, activity, roster, bus: new EventBus({ opts, log, counters }) };
+  const heartbeat = {
+    intervalMs: numberAt(opts, 'zmq_heartbeat_ivl') ?? 0,
+    timeoutMs: numberAt(opts, 'zmq_heartbeat_timeout') ?? 0,
+  };
   // A port is taken first: it stops a second master before that can touch the first one's sockets.
-  const server = new PublishServer(serverOptions(scope, 'publish_port'));
+  const server = new PublishServer({ ...serverOptions(scope, 'publish_port'), watcher: roster, heartbeat });
   cleanups.add(() => server.close());
   await server.listen();
   const keyring = new Keyring(opts);
@@ -65,7 +73,7 @@ async function assembleCore(
   const ledger = new JobLedger(opts, store);
   const journal = new Journal(scope, store.log);
   const alerts = await Alerts.load(scope, store.documents);
-  const publisher = new Publisher(scope, { keyring, records, ledger, journal, server });
+  const publisher = new Publisher(scope, { keyring, records, ledger, journal, server, roster });
   const openPool = (name: string, maxWorkers: number): WorkerPool => {
     const workers = pool(scope, name, maxWorkers);
     cleanups.add(() => workers.close('the master is stopping'));
@@ -112,6 +120,7 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   await requestServer.listen();
   await desk.listen(opts);
   await bus.listen();
+  core.activity.emit('ready');
 
   const maintain = async (): Promise<void> => {
     upkeep.catchUp();

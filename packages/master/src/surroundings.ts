@@ -1,6 +1,7 @@
 import type { EventBus } from '@brine/events';
 import type { Counters, Logger } from '@brine/host';
 import type { Dict } from '@brine/values';
+import type { Activity } from './activity.ts';
 
 /** What every part of the master works with. */
 export interface Surroundings {
@@ -8,4 +9,9 @@ export interface Surroundings {
   readonly log: Logger;
   readonly counters: Counters;
   readonly bus: Pick<EventBus, 'fire'>;
+}
+
+/** For the parts that tell the features what they see. */
+export interface Observed extends Surroundings {
+  readonly activity: Activity;
 }

@@ -84,7 +84,8 @@ export class Jobs {
   private async executeAndSpool(jid: string, publication: Dict): Promise<Dict> {
     let destinations: Destination[];
     try {
-      destinations = this.returners.destinationsOfJob(publication);
+      // The master's own pings are not jobs, and stay out of the returners.
+      destinations = publication.has('brine_probe') ? [] : this.returners.destinationsOfJob(publication);
     } catch (error) {
       return withJobDetails(failure(`The job did not run: ${errorMessage(error)}`), publication);
     }

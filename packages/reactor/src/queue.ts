@@ -1,3 +1,4 @@
+import type { QueueState } from '@brine/host';
 import { Lane, type LaneOptions, type Pending } from './lane.ts';
 import type { Rendering } from './reaction.ts';
 
@@ -21,6 +22,7 @@ export class RenderQueue {
   private count = 0;
   private bytes = 0;
   private active = 0;
+  private reacting = 0;
 
   constructor(options: QueueOptions) {
     this.options = options;
@@ -32,6 +34,10 @@ export class RenderQueue {
     };
     this.quick = new Lane({ ...shared, onSlow: (event) => this.divert(keyOf(event)) });
     this.slow = new Lane({ ...shared, onSlow() {} });
+  }
+
+  get state(): QueueState {
+    return { waiting: this.count, busy: this.reacting };
   }
 
   /** False when the queue is full. */
@@ -57,8 +63,10 @@ export class RenderQueue {
   private finish(event: Pending, rendering: Rendering): void {
     this.count--;
     this.bytes -= event.body.length;
+    this.reacting++;
     void this.options.react(event, rendering).then(() => {
       this.active--;
+      this.reacting--;
       this.quick.advance();
       this.slow.advance();
     });

@@ -54,6 +54,7 @@ export class Reactor {
     const pool = host.openPool(2 * this.settings.maxWorkers);
     const react = (event: Pending, rendering: Rendering) => this.react(event, rendering);
     this.queue = new RenderQueue({ ...this.settings, pool, ask, maxActive, react });
+    host.counters.watch('reactor', 'events', () => this.queue.state);
     for (const [tag, { debounceMs, rate }] of this.settings.limits) {
       if (!this.rules.all().some((rule) => rule.tag === tag))
         log.warning(`reactor_limits: no rule has the tag '${tag}'`);

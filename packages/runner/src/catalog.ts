@@ -4,6 +4,8 @@ import { bankRunners } from './cache-banks.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { jobFailures } from './health/failures.ts';
+import { healthRunners } from './health/runners.ts';
 import { instantRunners } from './instant.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
@@ -29,7 +31,9 @@ export const runners: readonly AnyRunner[] = [
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
   ...instantRunners,
   ...fileserverRunners,
+  ...healthRunners,
   ...jobRunners,
+  jobFailures,
   ...manageRunners,
   ...mineRunners,
   ...reactorRunners,

@@ -50,6 +50,10 @@ export interface RunnerContext {
   readonly history: JobHistory;
   /** Uses a service of the running master, and blocks until it has answered. Throws if there is none. */
   ask(service: string, argument?: Value): Value;
+  /** As `ask`, where the master may be down, hung or Salt's. `fault` then says why there is no answer. */
+  askIfRunning(service: string, timeoutSeconds: number): { answer?: Value; fault?: string };
+  /** The master's own records of one kind, by key. It need not be running. */
+  documents<T>(kind: string): Map<string, T>;
   /** The `grains`, `pillar` and `mine` that the master has cached, by minion. Any may be missing. */
   minionData(): Dict;
   /** A masterless minion with the master's configuration and roots, as orchestration uses. `changes` are options. */

@@ -1,6 +1,8 @@
 export { runners, wheelFunctions } from './catalog.ts';
 export type * from './context.ts';
+export * from './health/host-checks.ts';
 export * from './health/records.ts';
+export * from './health/settings.ts';
 export { instantRunners } from './instant.ts';
 export { summarize } from './job-summary.ts';
 export { whyLacking } from './lacking.ts';

@@ -5,10 +5,12 @@ import { param } from '@brine/plugin';
 import { Dict, numberAt, textsAt } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
 import { knownMinions } from './minions.ts';
+import { keyStoreOf } from './wheel/key.ts';
 
-// A subscriber does not say who it is. As in Salt, a minion is present when an address in its grains is connected.
+// Brine's master knows who is connected. Beside Salt's, a minion is present when an address in its grains is, as in Salt.
 
 const ESTABLISHED = '01';
+const ASK_TIMEOUT_SECONDS = 30;
 
 /** The kernel prints an address as 32-bit words in the host's byte order. */
 function addressOf(hex: string): string {
@@ -20,7 +22,7 @@ function addressOf(hex: string): string {
 }
 
 /** The peers of a local port, from the text of `/proc/net/tcp` or `tcp6`. */
-export function peersOfPort(table: string, port: number): string[] {
+function peersOfPort(table: string, port: number): string[] {
   return table.split('\n').flatMap((line) => {
     const [, local = '', remote = '', state] = line.trim().split(/\s+/);
     const isOurs = state === ESTABLISHED && Number.parseInt(local.split(':')[1] ?? '', 16) === port;
@@ -43,15 +45,17 @@ function connectedAddresses(port: number): Set<string> {
   return peers;
 }
 
-/** Each accepted minion, with the address that it is connected from. */
-function presence(context: RunnerContext, subset: string[] | null): [id: string, address: string | undefined][] {
-  const connected = connectedAddresses(numberAt(context.opts, 'publish_port') ?? 0);
-  return knownMinions(context)
-    .filter(({ id }) => !subset || subset.includes(id))
-    .map(({ id, grains }) => [
-      id,
-      [...textsAt(grains, 'ipv4'), ...textsAt(grains, 'ipv6')].find((ip) => connected.has(ip)),
-    ]);
+/** The connected minions, each with the address that it comes from. */
+function connectedNow(context: RunnerContext): Dict {
+  const { answer } = context.askIfRunning('presence.connected', ASK_TIMEOUT_SECONDS);
+  if (answer instanceof Dict) return answer;
+  const peers = connectedAddresses(numberAt(context.opts, 'publish_port') ?? 0);
+  return new Dict(
+    knownMinions(context).flatMap(({ id, grains }): [string, string][] => {
+      const address = [...textsAt(grains, 'ipv4'), ...textsAt(grains, 'ipv6')].find((ip) => peers.has(ip));
+      return address ? [[id, address]] : [];
+    }),
+  );
 }
 
 const params = { subset: param.texts(null), show_ip: param.flag(false) };
@@ -60,10 +64,10 @@ const SYNONYMS = ['joined', 'allowed', 'alived', 'reaped'];
 const present = defineRunner({
   name: 'manage.present',
   aliases: ['list_state', ...SYNONYMS].map((name) => `manage.${name}`),
-  doc: 'Lists the minions that are connected, judging by their addresses. It sends them nothing, and misses those behind NAT.',
+  doc: 'Lists the minions that are connected. It sends them nothing.',
   params,
   run(context, { subset, show_ip }) {
-    const found = presence(context, subset).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const found = [...connectedNow(context)].filter(([id]) => subset?.includes(id as string) ?? true);
     return show_ip ? new Dict(found) : found.map(([id]) => id);
   },
 });
@@ -73,7 +77,12 @@ const absent = defineRunner({
   aliases: ['manage.list_not_state', ...SYNONYMS.map((name) => `manage.not_${name}`)],
   doc: 'Lists the accepted minions that `manage.present` does not. As in Salt, `show_ip` has no effect.',
   params,
-  run: (context, { subset }) => presence(context, subset).flatMap(([id, address]) => (address ? [] : [id])),
+  run(context, { subset }) {
+    const connected = connectedNow(context);
+    return keyStoreOf(context)
+      .list('accepted')
+      .filter((id) => !connected.has(id) && (subset?.includes(id) ?? true));
+  },
 });
 
 export const presenceRunners = [present, absent];

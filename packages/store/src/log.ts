@@ -23,6 +23,8 @@ export interface Log {
   append(entries: readonly NewEntry[]): Promise<void>;
   /** The next entries. They stop after the one that reaches `maxBytes`. */
   read(stream: string, after: number, limits: { maxEntries: number; maxBytes: number }): Promise<LogEntry[]>;
+  /** At most how many entries come after this one, and the time of the first. Undefined if none does. */
+  backlog(stream: string, after: number): Promise<{ count: number; at: number } | undefined>;
   /** Gives the follower's position. A new follower starts at the end. */
   follow(stream: string, follower: string): Promise<number>;
   advance(cursor: Cursor): Promise<void>;

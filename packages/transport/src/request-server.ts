@@ -23,12 +23,14 @@ export class RequestServer {
   /** Each connection, with the size of its unfinished request. */
   private readonly connections = new Map<Connection, number>();
   private incompleteBytes = 0;
+  private unanswered = 0;
 
   constructor(options: ServerOptions, handler: RequestHandler, maxIncompleteBytes = MAX_INCOMPLETE_BYTES) {
     this.options = options;
     this.handler = handler;
     this.maxIncompleteBytes = maxIncompleteBytes;
     this.server = createServer(socketOptions(options.endpoint), (socket) => this.accept(socket));
+    options.counters.watch('requests', 'ret_port', () => ({ waiting: this.unanswered }));
   }
 
   async listen(): Promise<void> {
@@ -51,13 +53,16 @@ export class RequestServer {
           throw new ProtocolError('it sends requests without waiting for replies');
         }
         // Whatever precedes the payload is the sender's envelope, and goes back with the reply.
-        this.handler(parts.at(-1) as Buffer, peer).then(
-          (reply) => {
-            inFlight--;
-            connection.send([...parts.slice(0, -1), reply]);
-          },
-          (error) => connection.close(error),
-        );
+        this.unanswered++;
+        this.handler(parts.at(-1) as Buffer, peer)
+          .finally(() => this.unanswered--)
+          .then(
+            (reply) => {
+              inFlight--;
+              connection.send([...parts.slice(0, -1), reply]);
+            },
+            (error) => connection.close(error),
+          );
       },
       onClose: (error) => this.forget(connection, peer, error),
     });

@@ -12,6 +12,7 @@ import {
 } from '@brine/values';
 import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
+import { formatFailures, formatHealth } from './health.ts';
 import { HighstateReport } from './highstate/report.ts';
 import { formatNested } from './nested.ts';
 import { ShapeError } from './shape.ts';
@@ -50,6 +51,8 @@ const OUTPUTTERS = new Map<string, Outputter>([
   ['key', (data, { style }) => formatKeys(data, style)],
   ['no_return', (data, { style }) => formatNoReturn(data, style)],
   ['newline_values_only', formatValuesOnly],
+  ['health', (data, { style }) => formatHealth(data, style)],
+  ['failures', (data, { style }) => formatFailures(data, style)],
   ['quiet', () => ''],
 ]);
 

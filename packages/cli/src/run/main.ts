@@ -71,7 +71,7 @@ export async function saltRun(line: CommandLine): Promise<number> {
   const progress = (event: Dict): void => void display(dict({ suffix: 'progress', event }), undefined, opts);
   const { value, status } = await runRunner(opts, log, { ...call, terminal: { print, progress } });
   if (status === 'failed') throw new UserError(value as string);
-  show(value, opts);
+  show(value, opts, registry.get(name)?.outputter);
   const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
   return retcode ? Math.min(Math.abs(retcode), 255) : status === 'ok' ? 0 : lenientExit(opts);
 }
@@ -87,8 +87,8 @@ async function goOnInBackground(jid: string, log: Logger): Promise<number> {
 }
 
 /** A runner chooses its outputter by returning `{outputter, data}`. With a `retcode` beside them, all three are shown. */
-function show(value: Value, opts: Dict): void {
+function show(value: Value, opts: Dict, declared: string | undefined): void {
   const outputter = (value instanceof Dict && value.has('data') && textAt(value, 'outputter')) || undefined;
   const data = outputter && (value as Dict).size === 2 ? ((value as Dict).get('data') ?? null) : value;
-  if (data !== null) display(data, outputter, opts);
+  if (data !== null) display(data, outputter ?? declared, opts);
 }

@@ -13,7 +13,7 @@ import {
 import { isValidMinionId } from '@brine/store';
 import { bytesAt } from '@brine/transport';
 import { type Dict, dict, dictAt, type Fields, numberAt, pack, textAt, textsAt, truthy } from '@brine/values';
-import type { Surroundings } from '../surroundings.ts';
+import type { Observed } from '../surroundings.ts';
 import type { AcceptedKey } from './accepted-keys.ts';
 import { type Applicant, admit, type Verdict } from './admission.ts';
 import type { Keyring } from './keyring.ts';
@@ -22,12 +22,12 @@ const MAX_KEY_TEXT = 4096;
 
 /** Answers `_auth`. */
 export class SignIn {
-  private readonly scope: Surroundings;
+  private readonly scope: Observed;
   private readonly keyring: Keyring;
   /** The proof over the shared key is the same for every minion. */
   private proof: { keyText: string; signature: Buffer } | undefined;
 
-  constructor(scope: Surroundings, keyring: Keyring) {
+  constructor(scope: Observed, keyring: Keyring) {
     this.scope = scope;
     this.keyring = keyring;
   }
@@ -47,6 +47,7 @@ export class SignIn {
     this.announce(applicant, verdict);
     if (verdict !== 'accept') return { ret: verdict === 'full' ? 'full' : verdict === 'pend' };
     const key = this.keyring.accepted.get(applicant.id);
+    if (key) this.scope.activity.emit('signIn', applicant.id);
     // The operator may have deleted the key a moment ago.
     return key ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption) : { ret: true };
   }

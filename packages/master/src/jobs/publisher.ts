@@ -1,12 +1,13 @@
 import { rsaSign, signingDigest } from '@brine/crypto';
 import { UserError } from '@brine/host';
 import { expandCompound, expandNodegroup } from '@brine/match';
-import { BROADCAST_TOPIC, minionTopic, type PublishServer, seal } from '@brine/transport';
+import { BROADCAST_TOPIC, minionTopic, type PublishServer, type Subscriber, seal } from '@brine/transport';
 import { Dict, dict, dictAt, pack, str, textAt, truthy, type Value } from '@brine/values';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { Roster } from '../presence/roster.ts';
+import type { Observed } from '../surroundings.ts';
 import type { JobLedger } from './ledger.ts';
 import { type Audience, audienceOf, targetOf } from './targeting.ts';
 
@@ -16,20 +17,23 @@ export interface PublisherParts {
   readonly ledger: JobLedger;
   readonly journal: Journal;
   readonly server: PublishServer;
+  readonly roster: Roster;
 }
 
 export interface Published extends Audience {
   /** Undefined when no minion matched, and nothing was sent. */
   readonly jid: string | undefined;
+  /** The minions that had no connection, and so will not answer. It may take a second to be sure. */
+  absent(): Promise<string[]>;
 }
 
 /** Sends jobs to the fleet. */
 export class Publisher {
-  private readonly scope: Surroundings;
+  private readonly scope: Observed;
   private readonly parts: PublisherParts;
   private serial = 0;
 
-  constructor(scope: Surroundings, parts: PublisherParts) {
+  constructor(scope: Observed, parts: PublisherParts) {
     this.scope = scope;
     this.parts = parts;
     if (!signingDigest(scope.opts.get('publish_signing_algorithm'))) {
@@ -48,7 +52,7 @@ export class Publisher {
   async publish(publication: Dict, chosenJid?: string): Promise<Published> {
     const audience = this.audience(publication);
     const { minions, missing } = audience;
-    if (minions.length === 0) return { ...audience, jid: undefined };
+    if (minions.length === 0) return { ...audience, jid: undefined, absent: async () => [] };
     const { ledger } = this.parts;
     const load = this.withExternalCache(this.withoutNodegroups(publication));
     const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));
@@ -59,8 +63,15 @@ export class Publisher {
     this.scope.bus.fire(`salt/job/${jid}/publish`, load);
     await this.parts.journal.stored();
     this.scope.log.info(`${str(load.get('user') ?? null)} published ${str(load.get('fun') ?? null)} as job ${jid}`);
-    this.send(load, minions);
-    return { ...audience, jid };
+    const byId = ['glob', 'pcre', 'list'].includes(textAt(load, 'tgt_type') ?? '');
+    this.send(load, byId ? minions : undefined);
+    this.scope.activity.emit('publish', load, minions);
+    return { ...audience, jid, absent: this.parts.roster.whoMisses(minions) };
+  }
+
+  /** For the master's own pings, which are no jobs. Without `route`, every subscriber gets it. */
+  sendUnrecorded(load: Dict, route: readonly Subscriber[] | undefined): void {
+    this.send(load, undefined, route);
   }
 
   /** Minions write their results to `ext_job_cache` themselves. Salt's own client has already asked them to. */
@@ -82,7 +93,8 @@ export class Publisher {
       : publication;
   }
 
-  private send(load: Dict, minions: readonly string[]): void {
+  /** `minions` are given if no other can match. */
+  private send(load: Dict, minions: readonly string[] | undefined, route?: readonly Subscriber[]): void {
     const { opts } = this.scope;
     const { keyring, server } = this.parts;
     const sealed = seal(keyring.shared, load.copy().set('serial', ++this.serial));
@@ -92,12 +104,7 @@ export class Publisher {
       payload.set('sig_algo', algorithm);
       payload.set('sig', rsaSign(keyring.identity.privateKey, sealed, signingDigest(algorithm) ?? 'sha1'));
     }
-    const byId = ['glob', 'pcre', 'list'].includes(textAt(load, 'tgt_type') ?? '');
-    const topics = truthy(opts.get('zmq_filtering'))
-      ? byId
-        ? minions.map(minionTopic)
-        : [BROADCAST_TOPIC]
-      : undefined;
-    server.publish(pack(payload), topics && new Set(topics));
+    const topics = truthy(opts.get('zmq_filtering')) ? (minions?.map(minionTopic) ?? [BROADCAST_TOPIC]) : undefined;
+    server.publish(pack(payload), topics && new Set(topics), route);
   }
 }

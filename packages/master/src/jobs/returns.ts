@@ -3,17 +3,18 @@ import { isJid } from '@brine/host';
 import type { Store } from '@brine/store';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
 import type { Journal } from '../journal.ts';
-import type { Surroundings } from '../surroundings.ts';
+import { isProbeJid } from '../presence/prober.ts';
+import type { Observed } from '../surroundings.ts';
 import type { JobLedger } from './ledger.ts';
 
 /** Takes in minions' results: checks that the job was theirs, stores them, then announces them. */
 export class Returns {
-  private readonly scope: Surroundings & { readonly bus: EventBus };
+  private readonly scope: Observed & { readonly bus: EventBus };
   private readonly ledger: JobLedger;
   private readonly store: Store;
   private readonly journal: Journal;
 
-  constructor(scope: Surroundings & { readonly bus: EventBus }, ledger: JobLedger, store: Store, journal: Journal) {
+  constructor(scope: Observed & { readonly bus: EventBus }, ledger: JobLedger, store: Store, journal: Journal) {
     this.scope = scope;
     this.ledger = ledger;
     this.store = store;
@@ -22,8 +23,12 @@ export class Returns {
 
   /** `id` is the sender's authenticated id. False if the return is refused. */
   async receive(id: string, load: Dict): Promise<boolean> {
-    const { opts, log, bus, counters } = this.scope;
+    const { opts, log, bus, counters, activity } = this.scope;
     const claimed = load.get('jid');
+    if (isProbeJid(claimed)) {
+      activity.emit('probeAnswer', id, load);
+      return true;
+    }
     const terms = isJid(claimed) ? await this.ledger.terms(claimed) : undefined;
     const allowed = !terms || terms.openToAll || terms.minions.has(id);
     if (!load.has('return') || load.has('resource_id') || !allowed) {
@@ -42,6 +47,7 @@ export class Returns {
     log.info(`Got return from ${id} for job ${jid}`);
     bus.broadcast(event);
     this.announceFailedStates(jid, id, load);
+    activity.emit('return', id, load, terms !== undefined);
     await this.journal.stored();
     return true;
   }

@@ -66,10 +66,10 @@ export class LocalCommands {
   private async publish(publication: Dict, chosenJid: Value | undefined, isSaltClient: boolean): Promise<Dict> {
     if (!truthy(publication.get('fun'))) return failure('SaltClientError', 'The job names no function');
     if (chosenJid !== undefined && !isJid(chosenJid)) return failure('SaltClientError', 'A jid must be 20 digits');
-    const { jid, minions, missing } = await this.publisher.publish(publication, chosenJid);
+    const { jid, minions, missing, absent } = await this.publisher.publish(publication, chosenJid);
     if (jid === undefined) return noMinions(publication);
     if (isSaltClient) this.receipts.leave(jid, publication);
-    return dict({ enc: 'clear', load: { jid, minions, missing } });
+    return dict({ enc: 'clear', load: { jid, minions, missing, absent: isSaltClient ? undefined : await absent() } });
   }
 }
 

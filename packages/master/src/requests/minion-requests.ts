@@ -6,7 +6,7 @@ import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Session } from '../auth/sessions.ts';
 import type { MinionRecords } from '../minion-records.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { Observed } from '../surroundings.ts';
 import type { MinionCommand, Sender } from './minion-commands.ts';
 import { nonceOf, Refusal } from './refusal.ts';
 
@@ -19,17 +19,12 @@ interface Opened {
 
 /** Authenticates minions' encrypted requests, runs them, and encrypts the answers. */
 export class MinionRequests {
-  private readonly scope: Surroundings;
+  private readonly scope: Observed;
   private readonly keyring: Keyring;
   private readonly records: MinionRecords;
   private readonly commands: ReadonlyMap<string, MinionCommand>;
 
-  constructor(
-    scope: Surroundings,
-    keyring: Keyring,
-    records: MinionRecords,
-    commands: ReadonlyMap<string, MinionCommand>,
-  ) {
+  constructor(scope: Observed, keyring: Keyring, records: MinionRecords, commands: ReadonlyMap<string, MinionCommand>) {
     this.scope = scope;
     this.keyring = keyring;
     this.records = records;
@@ -47,11 +42,20 @@ export class MinionRequests {
     const name = textAt(load, 'cmd') ?? '';
     const command = this.commands.get(name);
     if (!command) return seal(cipher, this.unknownCommand(name, origin?.id), nonce);
-    if (command.anonymous) return seal(cipher, await command.run(load), nonce);
+    if (command.anonymous) return seal(cipher, await this.timed(name, () => command.run(load)), nonce);
     if (!origin) throw new Refusal(`${name} does not say which minion sent it`);
     const sender: Sender = { id: origin.id, key: origin.key, once: (effect) => origin.session.once(nonce, effect) };
-    const result = await command.run(load, sender);
+    const result = await this.timed(name, () => command.run(load, sender));
     return name === '_pillar' ? this.forMinionOnly(result, origin.key, envelope, nonce) : seal(cipher, result, nonce);
+  }
+
+  private async timed(name: string, run: () => Value | Promise<Value>): Promise<Value> {
+    const start = performance.now();
+    try {
+      return await run();
+    } finally {
+      this.scope.activity.emit('request', name, (performance.now() - start) / 1000);
+    }
   }
 
   private openWithSession(envelope: Dict): Opened {

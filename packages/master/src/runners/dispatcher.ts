@@ -42,6 +42,7 @@ export class Dispatcher {
     this.limits = limits;
     this.fleet = new FleetServices(host, (call) => this.run(call));
     this.turnstile = new Turnstile(limits);
+    counters.watch('workers', 'runner', () => this.turnstile.state);
     const idleMs = (numberAt(opts, 'worker_idle_timeout') ?? 20) * 1000;
     const size = { maxWorkers: limits.total + NESTED_WORKERS, maxQueued: 0, idleMs };
     this.pool = new WorkerPool({ name: 'runner', program: 'runner-worker', setup: opts, log, counters, ...size });

@@ -35,7 +35,7 @@ export function dispatchInDaemon(core: Core): Dispatcher {
 async function publish({ opts, publisher }: Core, load: Dict): Promise<Value> {
   try {
     const published = await publisher.publish(publicationOf(opts, load), textAt(load, 'jid') || undefined);
-    return dict({ load: { ...published } });
+    return dict({ load: { ...published, absent: await published.absent() } });
   } catch (error) {
     throw error instanceof TargetError ? new BadTargetError(error.message) : error;
   }

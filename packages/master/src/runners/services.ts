@@ -1,4 +1,5 @@
 import { subscribeToEvents } from '@brine/events';
+import { errorMessage } from '@brine/host';
 import type { Task } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import { compareText, Dict, dict, type Value } from '@brine/values';
@@ -35,6 +36,8 @@ export function runnerServices(
       if (name !== 'master.fire') turn?.slow();
       return service(argument);
     },
+    askIfRunning: (question) => askIfRunning(host, ...(question as [string, number])),
+    documents: async (kind) => JSON.stringify([...(await store.documents.all(kind as string))]),
     listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
     findJob: (jid) => findJob(store, jid as string),
     queryCache: (question) => caches.query(...(question as [string, string, string])),
@@ -53,6 +56,23 @@ export function runnerServices(
     },
   };
   return { services, close: () => feed?.close() };
+}
+
+/** A master that hangs still accepts connections, so only time tells. */
+function askIfRunning(host: RunnerHost, service: string, timeoutMs: number): Promise<Dict> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(
+      () => resolve(dict({ fault: `The master did not answer within ${timeoutMs / 1000} s` })),
+      timeoutMs,
+    );
+    host
+      .ask(service, null)
+      .then(
+        (answer) => resolve(dict({ answer })),
+        (error) => resolve(dict({ fault: errorMessage(error) })),
+      )
+      .finally(() => clearTimeout(timer));
+  });
 }
 
 async function findJob(store: Store, jid: string): Promise<Value> {

@@ -1,3 +1,5 @@
+import { lineState, type QueueState } from '@brine/host';
+
 export interface TurnstileLimits {
   /** Calls under way that have not yet proved slow. */
   readonly quick: number;
@@ -21,7 +23,7 @@ export interface Turn {
  */
 export class Turnstile {
   private readonly limits: TurnstileLimits;
-  private readonly line: ((turn: Turn) => void)[] = [];
+  private readonly line: { since: number; admit(turn: Turn): void }[] = [];
   private quick = 0;
   private total = 0;
 
@@ -29,18 +31,22 @@ export class Turnstile {
     this.limits = limits;
   }
 
+  get state(): QueueState {
+    return lineState(this.line);
+  }
+
   /** Undefined when the line is full. */
   enter(): Promise<Turn> | undefined {
     if (this.line.length >= this.limits.waiting) return undefined;
     return new Promise((resolve) => {
-      this.line.push(resolve);
+      this.line.push({ since: performance.now(), admit: resolve });
       this.admit();
     });
   }
 
   private admit(): void {
     while (this.line.length > 0 && this.quick < this.limits.quick && this.total < this.limits.total) {
-      this.line.shift()?.(this.begin());
+      this.line.shift()?.admit(this.begin());
     }
   }
 

@@ -43,6 +43,9 @@ function contextOf(daemon: Daemon, jid: string, user: string, flagProblem: () =>
     jid,
     user,
     ask,
+    askIfRunning: (service, seconds) =>
+      Object.fromEntries(daemon.call('askIfRunning', [service, Math.round(Math.min(seconds, 86_400) * 1000)]) as Dict),
+    documents: (kind) => new Map(JSON.parse(daemon.call('documents', kind) as string)),
     publisher: { run: (job) => publish(context, job) },
     history: historyOf(daemon),
     minionData: () => daemon.call('minionData') as Dict,

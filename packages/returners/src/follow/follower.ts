@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Counters, errorMessage, type Logger } from '@brine/host';
+import { type Counters, errorMessage, type Logger, type QueueState } from '@brine/host';
 import type { Log, LogEntry } from '@brine/store';
 import type { Fields } from '@brine/values';
 import type { Entry, Outcome } from '../shipment.ts';
@@ -39,6 +39,7 @@ export class Follower {
   fault: string | undefined;
   private readonly scope: FollowScope;
   private readonly stopping = new AbortController();
+  private readonly unwatch: () => void;
   private running: Promise<void> | undefined;
   private isWoken = false;
   private failures = 0;
@@ -47,6 +48,7 @@ export class Follower {
     this.scope = scope;
     this.spec = spec;
     this.position = position;
+    this.unwatch = scope.counters.watch('returner', spec.name, () => this.backlog());
   }
 
   /** There may be new entries. */
@@ -57,6 +59,7 @@ export class Follower {
 
   /** Starts nothing more. Settles when the delivery under way has ended. */
   async stop(): Promise<void> {
+    this.unwatch();
     this.stopping.abort();
     await this.running;
   }
@@ -78,6 +81,14 @@ export class Follower {
     await this.advance(undelivered ? undelivered.seq - 1 : last.seq);
     if (outcome) this.note(outcome);
     return isFull ? 0 : PAUSE_MS;
+  }
+
+  /** The time that an entry is meant to wait for others is no delay. */
+  private async backlog(): Promise<QueueState> {
+    const { stream, gather } = this.spec;
+    const { count = 0, at = Date.now() } = (await this.scope.entries.backlog(stream, this.position)) ?? {};
+    const meantMs = gather && gather.count > 1 ? gather.ms : 0;
+    return { waiting: count, oldestMs: Math.max(0, Date.now() - at - meantMs), fault: this.fault };
   }
 
   private async run(): Promise<void> {

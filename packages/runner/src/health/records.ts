@@ -53,3 +53,38 @@ export function worstFirst(a: Alert, b: Alert): number {
 export function epochSeconds(): number {
   return Math.floor(Date.now() / 1000);
 }
+
+export type HighstateOutcome = {
+  readonly jid: string;
+  readonly time: number;
+  readonly result: boolean;
+  readonly total: number;
+  readonly changed: number;
+  readonly failed: number;
+};
+
+/** A state that has failed on one minion, and may have passed since. */
+export interface StateFailure {
+  /** As in a state run's return; empty when the run did not get as far as any state. */
+  readonly key: string;
+  readonly sls: string | null;
+  /** What was run: `state.apply`, with `highstate` or the names of the SLS as its scope. */
+  readonly fun: string;
+  readonly scope: string;
+  readonly comment: string;
+  readonly jid: string;
+  readonly failedAt: number;
+  readonly lastPassed: number | null;
+  readonly isOpen: boolean;
+}
+
+/** The parts of a state's key, `pkg_|-ID_|-NAME_|-installed`. */
+export function splitStateKey(key: string): { id: string; name: string; fun: string } | undefined {
+  const [, module, id = '', name = '', fun] = /^(\w+)_\|-(.*?)_\|-(.*)_\|-(\w+)$/s.exec(key) ?? [];
+  return module ? { id, name, fun: `${module}.${fun}` } : undefined;
+}
+
+export function statusOf(findings: readonly Pick<Finding, 'severity'>[]): Severity | 'ok' {
+  if (findings.length === 0) return 'ok';
+  return findings.some(({ severity }) => severity === 'critical') ? 'critical' : 'warning';
+}

@@ -1,4 +1,4 @@
-import type { Counters } from '@brine/host';
+import { type Counters, lineState } from '@brine/host';
 import type { Value } from '@brine/values';
 import { type Task, Worker, WorkerLostError, type WorkerOptions } from './worker.ts';
 
@@ -20,13 +20,18 @@ export class WorkerPool {
   private readonly workers = new Set<Worker>();
   /** The most recently used is last, and is used next, so that the others can retire. */
   private idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
-  private readonly waiting: { resolve(): void; reject(error: Error): void }[] = [];
+  private readonly waiting: { since: number; resolve(): void; reject(error: Error): void }[] = [];
   private readonly outdated = new WeakSet<Worker>();
+  private readonly unwatch: () => void;
   private busy = 0;
   private closedBecause: string | undefined;
 
   constructor(options: PoolOptions) {
     this.options = options;
+    this.unwatch = options.counters.watch('workers', options.name, () => ({
+      ...lineState(this.waiting),
+      busy: this.busy,
+    }));
   }
 
   get size(): number {
@@ -57,6 +62,7 @@ export class WorkerPool {
   /** Refuses what is waiting, and ends what is running: gently, then for certain after `graceMs`. */
   async close(reason: string, graceMs = 2000): Promise<void> {
     this.closedBecause = reason;
+    this.unwatch();
     for (const waiter of this.waiting.splice(0)) waiter.reject(new WorkerLostError(reason));
     this.renew();
     for (const worker of this.workers) if (worker.isUsable) worker.kill(reason, 'SIGTERM');
@@ -71,7 +77,7 @@ export class WorkerPool {
     const { name, maxWorkers, maxQueued, counters, log } = this.options;
     if (this.busy < maxWorkers) this.busy++;
     else if (this.waiting.length < maxQueued)
-      await new Promise<void>((resolve, reject) => this.waiting.push({ resolve, reject }));
+      await new Promise<void>((resolve, reject) => this.waiting.push({ since: performance.now(), resolve, reject }));
     else {
       const message = `all ${maxWorkers} ${name} workers are busy, and ${maxQueued} tasks are waiting`;
       if (counters.add(`${name}_tasks_refused`)) log.error(`Refused a task: ${message}`);

@@ -34,6 +34,15 @@ export class SqliteLog implements Log {
     return rows.map((row) => ({ ...row, body: Buffer.from(row.body) }));
   }
 
+  async backlog(stream: string, after: number): Promise<{ count: number; at: number } | undefined> {
+    // Two look-ups in the index: to count would read it all, just when it is longest.
+    return this.sql.read<{ count: number; at: number }>(
+      `SELECT (SELECT max(seq) FROM log WHERE stream = ?) - seq + 1 AS count, at
+       FROM log WHERE stream = ? AND seq > ? ORDER BY seq LIMIT 1`,
+      [stream, stream, after],
+    )[0];
+  }
+
   follow(stream: string, follower: string): Promise<number> {
     return this.sql.atomically(() => {
       const key = [stream, follower];

@@ -34,7 +34,7 @@ export class Connection {
   private peerHasCommands = false;
   private parts: Buffer[] = [];
   private partBytes = 0;
-  private heard = true;
+  private unansweredPings = 0;
 
   constructor(socket: Socket, type: frames.SocketType, maxMessageBytes: number, handlers: ConnectionHandlers) {
     this.socket = socket;
@@ -69,12 +69,11 @@ export class Connection {
     else this.send([Buffer.concat([Buffer.of(SUBSCRIBE), topic])]);
   }
 
-  /** Call at a steady interval. Closes the connection if the peer has been silent since the call before. */
-  heartbeat(): void {
+  /** Call at a steady interval. Closes the connection if the peer has been silent through `patience` calls before. */
+  heartbeat(patience = 1): void {
     if (this.stage !== 'open' || !this.peerHasCommands) return;
-    if (!this.heard) this.close(new Error('the peer stopped answering heartbeats'));
+    if (this.unansweredPings++ >= patience) this.close(new Error('the peer stopped answering heartbeats'));
     else this.socket.write(frames.encodeCommand('PING', Buffer.alloc(2)));
-    this.heard = false;
   }
 
   close(error?: Error): void {
@@ -82,7 +81,7 @@ export class Connection {
   }
 
   private receive(chunk: Buffer): void {
-    this.heard = true;
+    this.unansweredPings = 0;
     this.input.push(chunk);
     try {
       if (this.stage === 'greeting') this.readGreeting();
