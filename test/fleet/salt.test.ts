@@ -124,8 +124,9 @@ describe.concurrent('salt, waiting', () => {
     const command = fleet.start('brine', 'salt', [
       '-c',
       fleet.masterDir,
-      'dead',
-      'test.ping',
+      'n1',
+      'test.sleep',
+      '60',
       '--show-jid',
       '--out=json',
       '-t',
