@@ -21,7 +21,7 @@ function bundle(entryPoints: string[]): { outputs: OutputFile[]; inputs: string[
     platform: 'node',
     format: 'cjs',
     target: 'node20',
-    external: ['libsql'],
+    external: ['koffi', 'libsql'],
     // Otherwise a lazy import would start Node's slower module loader.
     supported: { 'dynamic-import': false },
     minifySyntax: true,

@@ -3,7 +3,8 @@
 /** Options that Brine acts on, by the kind of value that they take. */
 export const IMPLEMENTED = {
   flag: `
-    allow_minion_key_revoke archive_jobs auth_events auto_accept cli_summary cmd_safe color enable_fqdns_grains
+    allow_minion_key_revoke archive_jobs auth_events auto_accept beacons_before_connect
+    cli_summary cmd_safe color enable_fqdns_grains
     enable_gpu_grains enable_legacy_startup_events enable_lspci enforce_mine_cache event_length_prefix failhard
     ext_pillar_first gpg_cache gpg_decrypt_must_succeed
     file_recv
@@ -48,6 +49,7 @@ export const IMPLEMENTED = {
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: `
+    beacons
     grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups providers reactor_limits`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
@@ -78,7 +80,7 @@ export const REFUSED = {
     master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
-    always_verify_signature beacons grains_dirs id_function master_uri_format minion_sign_messages
+    always_verify_signature grains_dirs id_function master_uri_format minion_sign_messages
     module_executors render_dirs returner_dirs snapper_states
     source_interface_name source_publish_port source_ret_port states_dirs sudo_user
     verify_master_pubkey_sign`,
@@ -86,7 +88,7 @@ export const REFUSED = {
 
 /** Tuning, and settings of features that are off unless a refused option turns them on. Setting one warns. */
 export const IGNORED = `
-  add_proxymodule_to_opts auth_* autoload_dynamic_modules beacons_before_connect bootstrap_delay cache_*
+  add_proxymodule_to_opts auth_* autoload_dynamic_modules bootstrap_delay cache_*
   clean_dynamic_modules client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
   enable_zip_modules event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*

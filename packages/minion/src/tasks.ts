@@ -1,6 +1,7 @@
 import {
   compileOwnPillar,
   type Daemon,
+  localJob,
   type MinionData,
   openJob,
   publishedJob,
@@ -12,6 +13,7 @@ import {
   whileListed,
 } from '@brine/runtime';
 import { Dict, type Value } from '@brine/values';
+import { runBeaconStep } from './beacons/tasks.ts';
 import { readCall } from './call-request.ts';
 
 interface Opened {
@@ -46,6 +48,10 @@ export const jobTasks: Tasks = {
   call(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);
     return resultToValue(runCall({ ...readCall(details), data, log: daemon.log }, supervisor));
+  },
+  beacon(argument, daemon) {
+    const { data, details, supervisor } = open(argument, daemon);
+    return runBeaconStep(openJob(data, localJob({}), daemon.log, supervisor), details);
   },
   pillar: (argument, daemon) => compileOwnPillar(open(argument, daemon).data, {}, daemon.log),
 };

@@ -49,6 +49,11 @@ export class Workshop {
 
   /** Runs one of `jobTasks` in a worker. */
   run(name: string, details: Value): Promise<Value> {
+    return this.pool.run(this.task(name, details));
+  }
+
+  /** One of `jobTasks`, for any pool of job workers. */
+  task(name: string, details: Value): Task {
     const { link, desk } = this;
     const services: Task['services'] = {
       request: (argument) => (link as MasterLink).request(...(argument as [string, Dict])),
@@ -56,11 +61,11 @@ export class Workshop {
       adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
       refreshGrains: () => this.refreshGrains(),
     };
-    return this.pool.run({
+    return {
       name,
       argument: dict({ ...this.data, hasMaster: link !== undefined, hasDaemon: desk !== undefined, details }),
       services,
-    });
+    };
   }
 
   async refreshPillar(): Promise<void> {

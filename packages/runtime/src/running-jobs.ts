@@ -11,6 +11,7 @@ import {
 } from '@brine/host';
 import type { Job } from '@brine/plugin';
 import { compareText, Dict, dict, numberAt, pack, textAt, unpack } from '@brine/values';
+import { isStateRun, lastStateRunEnd, markStateRunEnded } from './state-runs.ts';
 
 // Salt's own convention, a file per job in `cachedir/proc`, through which a daemon and `salt-call` see each other.
 
@@ -33,6 +34,7 @@ export function whileListed<T>(opts: Dict, job: Job, log: Logger, work: () => T)
   try {
     return work();
   } finally {
+    if (isStateRun(job.publication)) markStateRunEnded(opts);
     unlistJob(opts, job.jid);
   }
 }
@@ -48,6 +50,12 @@ const START_KEY = '__start_ticks__';
 export function listRunningJobs(opts: Dict): Dict[] {
   const jids = listDirIfExists(procFolder(opts)).filter(isJid).sort(compareText);
   return jids.flatMap((jid) => readIfRunning(join(procFolder(opts), jid)) ?? []);
+}
+
+/** Begins a stretch of time. The result tells whether a state run has been under way at any point of it. */
+export function watchStateRuns(opts: Dict): () => boolean {
+  const before = lastStateRunEnd(opts);
+  return () => listRunningJobs(opts).some(isStateRun) || lastStateRunEnd(opts) !== before;
 }
 
 function readIfRunning(path: string): Dict | undefined {

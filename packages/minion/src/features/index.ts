@@ -1,4 +1,5 @@
 import type { Feature } from '../core.ts';
+import { runBeacons } from './beacons.ts';
 import { serveEnvironment } from './environment.ts';
 import { serveEventWatchers } from './event-watch.ts';
 import { refreshGrainsRegularly } from './grains-refresh.ts';
@@ -14,5 +15,6 @@ export const FEATURES: readonly Feature[] = [
   serveOwnBus,
   serveEventWatchers,
   reactToEvents,
+  runBeacons,
   applyStartupStates,
 ];
