@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import Database from 'libsql';
 import { Fleet } from '../test/support/fleet.ts';
 import { BRINE_BIN, ROOT } from '../test/support/paths.ts';
+import { waitFor } from '../test/support/wait.ts';
 
 // `npm start`: a master and three minions on loopback, in a scratch folder.
 
@@ -22,6 +24,7 @@ async function tour(fleet: Fleet): Promise<void> {
   const ids = Object.keys(ROLES);
   cpSync(join(ROOT, 'examples/fleet'), fleet.root, { recursive: true });
   console.log(`Starting a master and ${ids.length} minions in ${fleet.root}`);
+  fleet.write('master/master.d/healing.conf', healingConfig(fleet));
   await fleet.startMaster();
   for (const [id, role] of Object.entries(ROLES)) fleet.startMinion(id, 'brine', { grains: { role } });
   for (const id of ids) await fleet.event('salt/auth', (data) => data.get('id') === id);
@@ -29,6 +32,41 @@ async function tour(fleet: Fleet): Promise<void> {
   for (const id of ids) await fleet.event(`salt/minion/${id}/start`);
   await show(fleet, 'salt', '*', 'test.ping');
   await show(fleet, 'salt', '*', 'state.highstate', '--state-output=terse');
+  await showHealing(fleet);
+}
+
+const historyOf = (fleet: Fleet): string => join(fleet.root, 'history.sqlite');
+
+function healingConfig(fleet: Fleet): string {
+  return `reactor:
+  - salt/beacon/*/shop/:
+    - salt://reactor/heal.sls
+event_return: sqlite3
+sqlite3.database: ${historyOf(fleet)}
+`;
+}
+
+/** Kills web1's shop, and tells what followed from the events that the master has stored. */
+async function showHealing(fleet: Fleet): Promise<void> {
+  const pid = (): number => Number(readFileSync(join(fleet.root, 'web1/shop.pid'), 'utf8'));
+  const since = fleet.events.length;
+  console.log(`\n$ kill -9 ${pid()}    # the shop on web1`);
+  process.kill(pid(), 'SIGKILL');
+  const result = await fleet.event(/\/ret\/web1$/, (data) => data.get('fun') === 'state.apply', since);
+  if (result.get('retcode') !== 0) throw new Error('The shop could not be started again');
+  const story = [
+    ['salt/beacon/web1/shop/', 'a beacon finds it stopped'],
+    [`salt/job/${result.get('jid')}/new`, 'the reactor applies shop'],
+    [`salt/job/${result.get('jid')}/ret/web1`, `it runs again, as ${pid()}`],
+  ] as const;
+  const history = new Database(historyOf(fleet), { readonly: true, timeout: 5000 });
+  const stored = history.prepare('SELECT data FROM salt_events WHERE tag = ? ORDER BY id');
+  console.log('event_return has the story:');
+  for (const [tag, meaning] of story) {
+    const row = await waitFor(`${tag} to be stored`, () => stored.all(tag)[0] as { data: string } | undefined);
+    console.log(`  ${JSON.parse(row.data)._stamp.slice(11, 23)}  ${tag.padEnd(40)}${meaning}`);
+  }
+  history.close();
 }
 
 function advice(fleet: Fleet): string {
@@ -39,6 +77,7 @@ The fleet is up until you press Ctrl-C. In another terminal:
   salt -G role:web grains.item osfinger
   salt '*' state.apply test=True       # after editing ${fleet.root}/states or pillar
   salt-run jobs.list_jobs
+  kill $(cat ${fleet.root}/web1/shop.pid)       # and watch it heal:
   salt-run state.event pretty=True`;
 }
 

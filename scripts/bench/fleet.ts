@@ -6,6 +6,12 @@ import { alternate, megabytes, type Row } from './measure.ts';
 /** Longer than Brine keeps an idle worker. */
 const IDLE_MS = 25_000;
 
+const CHEAP_BEACONS = {
+  diskusage: [{ '/': '101%' }],
+  memusage: [{ percent: '101%' }],
+  ps: [{ processes: { nonesuch: 'running' } }],
+};
+
 /** A master and the minion `m1`. */
 export async function startPair(fleet: Fleet, flavour: Flavour): Promise<void> {
   await fleet.startMaster(flavour);
@@ -29,8 +35,11 @@ export async function* fleetRows(): AsyncGenerator<Row> {
   try {
     await Promise.all([startPair(brine, 'brine'), startPair(salt, '3008')]);
     yield await alternate('`salt m1 test.ping`', 15, ping(brine, 'brine'), ping(salt, '3008'));
+    const beacons = CHEAP_BEACONS;
+    await Promise.all([brine.join('m2', 'brine', { beacons }), salt.join('m2', '3008', { beacons })]);
     await delay(IDLE_MS);
     yield memory('Idle minion', (fleet) => fleet.minions.get('m1')?.child.pid);
+    yield memory('Minion with three beacons', (fleet) => fleet.minions.get('m2')?.child.pid);
     yield memory('Idle master', (fleet) => fleet.master?.child.pid);
   } finally {
     await Promise.all([brine.close(), salt.close()]);

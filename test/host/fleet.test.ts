@@ -60,8 +60,33 @@ it('refuses the root key from another address, unless remote_root_key allows it'
   expect(output.trimEnd().split('\n')).toEqual([allowed, expect.stringContaining('Authentication'), allowed]);
 });
 
+it('starts a dead service again, through the service beacon and the reactor', () => {
+  const output = inThrowawayRoot(`cat > /etc/init.d/shop <<'END'
+#!/bin/sh
+case $1 in start) echo started >> /run/shop.log; touch /run/shop.up;; status) test -e /run/shop.up;; esac
+END
+    chmod +x /etc/init.d/shop; /etc/init.d/shop start
+    mkdir -p /etc/salt/minion.d
+    echo 'beacons: {service: [services: {shop: {onchangeonly: True}}]}' > /etc/salt/minion.d/beacons.conf
+    echo "reactor: ['salt/beacon/*/service/shop': [/srv/salt/heal.sls]]" > /etc/salt/master
+    cat > /srv/salt/heal.sls <<'END'
+{% if data.shop.running %}
+note: {local.cmd.run: [tgt: {{ data.id }}, args: [cmd: echo seen >> /run/shop.log]]}
+{% else %}
+heal: {local.service.start: [tgt: {{ data.id }}, args: [name: {{ data.service_name }}]]}
+{% endif %}
+END
+    ${START_FLEET}
+    await grep seen /run/shop.log
+    rm /run/shop.up
+    await sh -c 'test $(grep -c seen /run/shop.log) = 2'
+    cat /run/shop.log`);
+  expect(output).toBe('started\nseen\nstarted\nseen\n');
+});
+
 it('runs the demo fleet as an ordinary user', () => {
   const output = inThrowawayRoot(`useradd --create-home demo; cd ${ROOT}
     setpriv --reuid demo --regid demo --clear-groups env HOME=/home/demo TSX_DISABLE_CACHE=1 node_modules/.bin/tsx scripts/demo.ts`);
   expect(output.match(/Failed: +0/g)).toHaveLength(3);
+  expect(output).toMatch(/salt\/beacon\/web1\/shop\/ .*\n.*\/new .*\n.*\/ret\/web1 +it runs again/);
 });

@@ -4,3 +4,5 @@ base:
   'role:web':
     - match: grain
     - site
+  web1:
+    - shop

@@ -1,7 +1,7 @@
 // Changes to the running minion's beacons. Each is planned first, for the function and the state alike.
 import { mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { combineBeacons, readEntry, withEnabled } from '@brine/beacons';
+import { BUILT_IN, combineBeacons, readEntry, withEnabled } from '@brine/beacons';
 import { errorMessage, statIfExists, writeFileAtomic } from '@brine/host';
 import { type Context, failed, type Outcome, type Plan, succeeded } from '@brine/plugin';
 import { Dict, dict, equals, includes, str, textAt, textsAt, unifiedDiff, type Value } from '@brine/values';
@@ -39,7 +39,7 @@ function invalidity({ minion }: Context, name: string, config: Value, doing: str
 export function planAdding(context: Context, name: string, config: Value): Outcome | Plan {
   if (listBeacons(context).all.has(name)) return succeeded(`Beacon ${name} is already configured.`);
   const { module } = readEntry(name, config);
-  if (!includes(context.minion.ask('beacons.available') as Value[], module)) {
+  if (!BUILT_IN.has(module) && !includes(context.minion.ask('beacons.available') as Value[], module)) {
     return failed(`Beacon "${module}" is not available.`);
   }
   return (
