@@ -48,6 +48,7 @@ async function main(): Promise<void> {
     : positionals.map((path) => resolve(path));
   for (const path of paths) {
     if (path.endsWith('.py')) execFileSync(join(saltBin('3008'), 'python'), [path], { cwd: ROOT, stdio: 'inherit' });
+    if (path.endsWith('.ts')) execFileSync('npx', ['tsx', path], { cwd: ROOT, stdio: 'inherit' });
     for (const group of findGroups(path)) await recordGroup(loadGroup(group), everything || values.again === true);
   }
 }

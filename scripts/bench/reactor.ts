@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import { readFileSync } from 'node:fs';
 import { processTree, unlessMissing } from '@brine/host';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
-import { awaitReactor, burst, NUMBERED_REACTION } from '../../test/support/reactor.ts';
+import { awaitReactor, burst, NUMBERED_REACTION, NUMBERED_WORKER_REACTION } from '../../test/support/reactor.ts';
 import type { Row } from './measure.ts';
 
 const EVENTS = Number(process.env.BENCH_EVENTS ?? 5000);
@@ -22,10 +22,10 @@ function cpuSeconds(root: number): number {
   return ticks.reduce((a, b) => a + b) / TICKS_PER_SECOND;
 }
 
-async function measure(flavour: Flavour): Promise<number> {
+async function measure(flavour: Flavour, reaction: string): Promise<number> {
   const fleet = await Fleet.create({ worker_threads: 5, reactor: [{ 'bench/*': ['salt://note.sls'] }] });
   try {
-    fleet.write('states/note.sls', NUMBERED_REACTION);
+    fleet.write('states/note.sls', reaction);
     const pid = (await fleet.startMaster(flavour)).child.pid as number;
     await awaitReactor(fleet, 'bench/warm-up');
     const before = cpuSeconds(pid);
@@ -38,6 +38,12 @@ async function measure(flavour: Flavour): Promise<number> {
 
 /** A burst of events, each of which renders a template and starts a runner. */
 export async function* reactorRows(): AsyncGenerator<Row> {
-  const work = `${EVENTS.toLocaleString('en')} runner reactions: CPU time of the master`;
-  yield { work, unit: 's', brine: [await measure('brine')], salt: [await measure('3008')] };
+  const reactions = {
+    'test.arg, in the daemon': NUMBERED_REACTION,
+    'test.metasyntactic, in a worker': NUMBERED_WORKER_REACTION,
+  };
+  for (const [runner, reaction] of Object.entries(reactions)) {
+    const work = `${EVENTS.toLocaleString('en')} runner reactions (${runner}): CPU time of the master`;
+    yield { work, unit: 's', brine: [await measure('brine', reaction)], salt: [await measure('3008', reaction)] };
+  }
 }

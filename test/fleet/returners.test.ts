@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { readTextIfExists } from '@brine/host';
 import Sqlite from 'libsql';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Fleet } from '../support/fleet.ts';
@@ -31,7 +32,8 @@ beforeAll(async () => {
   fleet = await Fleet.create();
   fleet.configureMaster({
     auto_accept: true,
-    event_return: ['sqlite3'],
+    event_return: ['sqlite3', 'rawfile_json'],
+    'rawfile_json.filename': join(fleet.root, 'events.jsonl'),
     event_return_whitelist: ['salt/job/*'],
     event_return_blacklist: ['*/publish'],
     master_job_cache: 'sqlite3',
@@ -55,6 +57,22 @@ it("gives a job to the minion's returner, the event returner and the job cache",
     [`salt/job/${jid}/new`, 'boss_master'],
     [`salt/job/${jid}/ret/web`, 'boss_master'],
   ]);
+  await waitFor('the file', () => readTextIfExists(join(fleet.root, 'events.jsonl'))?.includes(`${jid}/ret/web`));
+});
+
+it('finds in the job cache what another master has stored there', async () => {
+  const jid = '20200102030405000001';
+  const database = new Sqlite(file('master'));
+  database.exec(`PRAGMA busy_timeout = 5000;
+    INSERT INTO jids VALUES ('${jid}', '{"fun": "test.echo", "tgt": "old"}');
+    INSERT INTO salt_returns VALUES ('test.echo', '${jid}', 'old', NULL, '', '"from before"', '1')`);
+  database.close();
+  expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual({ old: 'from before' });
+  const targets = async (...more: string[]) =>
+    Object.values<{ Target: string }>(await fleet.runner(['jobs.list_jobs', 'search_function=test.echo', ...more])).map(
+      (job) => job.Target,
+    );
+  expect([await targets(), await targets('ext_source=local_cache')]).toEqual([['old', 'web'], ['web']]);
 });
 
 it('takes an alternative config from pillar, and lets --return_kwargs override it', async () => {
@@ -95,6 +113,22 @@ it('lets salt-call catch up by itself where no minion runs', async () => {
   mkdirSync(join(fleet.root, 'later'));
   for (const word of ['two', 'three']) expect((await fleet.saltCall('alone', ['test.echo', word])).stderr).toBe('');
   expect(rows('later/a', 'SELECT full_ret FROM salt_returns').flat()).toEqual(['"one"', '"two"', '"three"']);
+});
+
+it('has minions write to ext_job_cache, and the master only the load', async () => {
+  await fleet.master?.stop();
+  fleet.configureMaster({ auto_accept: true, ext_job_cache: 'sqlite3', 'sqlite3.database': file('web') });
+  await fleet.startMaster();
+  await fleet.answering(['web']);
+  await fleet.salt(['web', 'test.echo', 'outside']);
+  const [[jid], ...repeats] = await awaitRows(
+    'web',
+    `SELECT jid FROM salt_returns JOIN jids USING (jid) WHERE full_ret = '"outside"'`,
+  );
+  expect([await fleet.runner(['jobs.lookup_jid', jid, 'ext_source=sqlite3']), repeats]).toEqual([
+    { web: 'outside' },
+    [],
+  ]);
 });
 
 it('does not start a daemon whose returner is misspelt or lacks a setting', async () => {

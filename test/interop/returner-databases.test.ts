@@ -61,6 +61,7 @@ it.each<[ReturnerName, SaltRelease]>([
   const ask = (query: string, argument = '') => bench.task('query', name, config, { query, argument });
   expect([await ask('get_jid', JID), await ask('get_fun', 'test.arg')]).toEqual([byJid, byJid]);
   expect([Object.keys(await ask('get_jids')), await ask('get_minions')]).toEqual([Object.keys(jobs), minions.sort()]);
+  expect(await ask('get_load', JID)).toMatchObject({ jid: JID, fun: 'test.arg' });
   const theirs = await takeRows();
   expect(theirs).toHaveLength(4);
   await query(schema);
@@ -109,6 +110,7 @@ it('redis writes the keys that Salt does', async () => {
   const ask = (query: string, argument = '') => bench.task('query', 'redis', config, { query, argument });
   expect([await ask('get_jid', JID), await ask('get_fun', 'test.arg')]).toEqual([byJid, byFun]);
   expect(Object.keys(await ask('get_jids'))).toEqual(Object.keys(jobs));
+  expect(await ask('get_load', JID)).toMatchObject({ jid: JID, fun: 'test.arg' });
   const theirs = await takeKeys();
   await writeAll('redis', config, false);
   expect([theirs.length, await takeKeys()]).toEqual([6, theirs]);

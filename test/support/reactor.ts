@@ -6,6 +6,12 @@ import { waitFor } from './wait.ts';
 /** A reactor file that starts a runner, which returns the event's `number`. */
 export const NUMBERED_REACTION = "note:\n  runner.test.arg:\n    - args:\n      - number: {{ data['number'] }}\n";
 
+/** The same with a runner that needs a worker, unlike `test.arg`, which the daemon answers itself. */
+export const NUMBERED_WORKER_REACTION = NUMBERED_REACTION.replace('test.arg', 'test.metasyntactic').replace(
+  '- number',
+  '- locality',
+);
+
 /** Puts an event on the master's bus. */
 export function fire(fleet: Fleet, tag: string, data: Fields = {}) {
   return fireEvents(fleet.masterOptions(), [{ tag, data: dict(data) }]);
@@ -14,7 +20,8 @@ export function fire(fleet: Fleet, tag: string, data: Fields = {}) {
 /** The numbers that `NUMBERED_REACTION` has returned, from position `since` on. */
 export function numbersAnswered(fleet: Fleet, since = 0) {
   return fleet.events.slice(since).flatMap(({ tag, data }) => {
-    const number = /^salt\/run\/\d+\/ret$/.test(tag) && traverse(data, 'return:kwargs:number');
+    const succeeded = /^salt\/run\/\d+\/ret$/.test(tag) && data.get('success') === true;
+    const number = succeeded && (traverse(data, 'return:kwargs:number') ?? traverse(data, 'fun_args:0:locality'));
     return typeof number === 'number' ? [number] : [];
   });
 }

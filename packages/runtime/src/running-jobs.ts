@@ -21,21 +21,26 @@ function procFolder(opts: Dict): string {
 
 /** Lists the job as running in this process for as long as `work` takes. */
 export function whileListed<T>(opts: Dict, job: Job, log: Logger, work: () => T): T {
-  const entry = dict({ pid: process.pid }).update(job.publication);
-  entry.set(START_KEY, processStatus(process.pid)?.startTicks ?? null);
-  try {
-    mkdirSync(procFolder(opts), { recursive: true, mode: 0o700 });
-    writeFileAtomic(join(procFolder(opts), job.jid), pack(entry), { mode: 0o600, durable: false });
-  } catch (error) {
-    // The job may be the one that frees the disk.
-    log.warning(`Cannot list job ${job.jid} as running: ${errorMessage(error)}`);
-    return work();
-  }
+  if (!listJob(opts, job, process.pid, log)) return work();
   try {
     return work();
   } finally {
     if (isStateRun(job.publication)) markStateRunEnded(opts);
     unlistJob(opts, job.jid);
+  }
+}
+
+/** False if it could not be listed. That must not stop the job, which may be the one that frees the disk. */
+export function listJob(opts: Dict, job: Job, pid: number, log: Logger): boolean {
+  const entry = dict({ pid }).update(job.publication);
+  entry.set(START_KEY, processStatus(pid)?.startTicks ?? null);
+  try {
+    mkdirSync(procFolder(opts), { recursive: true, mode: 0o700 });
+    writeFileAtomic(join(procFolder(opts), job.jid), pack(entry), { mode: 0o600, durable: false });
+    return true;
+  } catch (error) {
+    log.warning(`Cannot list job ${job.jid} as running: ${errorMessage(error)}`);
+    return false;
   }
 }
 

@@ -15,7 +15,11 @@ export class SourceError extends Error {
   readonly chain: readonly SourcePosition[];
 
   constructor(reason: string, position: SourcePosition, source?: string, chain: readonly SourcePosition[] = []) {
+    // The position is all that matters, and a stack costs more than rendering a small file.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(`${formatPosition(position)}: ${reason}`);
+    Error.stackTraceLimit = stackTraceLimit;
     this.reason = reason;
     this.position = position;
     this.source = source;

@@ -1,5 +1,5 @@
 import { defineState, failed, type Outcome, type Plan, param, type StateContext } from '@brine/plugin';
-import { Dict, dictAt, listAt, sequenceItems, str, type Value } from '@brine/values';
+import { Dict, dictAt, listAt, sequenceItems, str, truthy, type Value } from '@brine/values';
 import { callMaster, callSucceeded, type MasterCall } from './master.ts';
 
 /** `keywords` may hold `arg` and `kwarg`, beside keyword arguments themselves. */
@@ -56,7 +56,8 @@ function changesIn(value: Value | undefined): Value {
 
 function summarize(ids: string[], reports: Dict[]): Outcome {
   const returns = new Dict(ids.map((id, index) => [id, reports[index]?.get('return') ?? null]));
-  const failures = ids.filter((_, index) => !callSucceeded(reports[index] as Dict));
+  const hasExitCode = (id: string): boolean => truthy(dictAt(returns, id)?.get('exit_code'));
+  const failures = ids.filter((id, index) => !callSucceeded(reports[index] as Dict) || hasExitCode(id));
   if (failures.length > 0) {
     return failed(`Runner${failures.length > 1 ? 's' : ''} ${failures.join(', ')} failed.`, { ret: returns });
   }

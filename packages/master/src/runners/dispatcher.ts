@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, generateJid } from '@brine/host';
-import { WorkerPool } from '@brine/runtime';
+import { listJob, publishedJob, unlistJob, WorkerPool } from '@brine/runtime';
 import { Dict, dict, numberAt, textAt, truthy } from '@brine/values';
 import {
   describeCall,
@@ -20,7 +20,9 @@ const LIMITS: TurnstileLimits = { quick: 2, total: 64, waiting: 20_000, slowAfte
 /** Workers beyond the turnstile's, for calls that are made from within another worker. */
 const NESTED_WORKERS = 64;
 /** In a burst, results are stored this often, so that they share a disk flush. */
-const STORE_INTERVAL_MS = 20;
+const STORE_INTERVAL_MS = 50;
+/** A runner is listed for `jobs.master` once it has run this long. Listing costs more than a quick one does. */
+const LIST_AFTER_MS = 100;
 
 /** Runs runners and wheel functions in warm workers, with Salt's events around each, and stores the results. */
 export class Dispatcher {
@@ -93,15 +95,35 @@ export class Dispatcher {
     // A worker's start does not make its call slow. On a busy host each new worker would otherwise bring on the next.
     const isNewWorker = this.inWorkers++ >= this.pool.size;
     if (!isNewWorker) turn?.startClock();
+    const { onAssigned, unlist } = this.listing(call, jid);
     try {
       const { client, name, args, kwargs, user, saltenv = null } = call;
       const argument: WorkerRequest = [client, name, [...args], kwargs, jid, user, saltenv, isNewWorker];
-      return Object.fromEntries((await this.pool.run({ name: 'runner', argument, services })) as Dict) as Ending;
+      return Object.fromEntries(
+        (await this.pool.run({ name: 'runner', argument, services, onAssigned })) as Dict,
+      ) as Ending;
     } finally {
       this.inWorkers--;
+      unlist();
       close();
       turn?.end();
     }
+  }
+
+  private listing(call: RunnerCall, jid: string): { onAssigned(pid: number): void; unlist(): void } {
+    const { opts, log } = this.host;
+    let timer: NodeJS.Timeout | undefined;
+    let isListed = false;
+    return {
+      onAssigned(pid) {
+        const list = () => (isListed = listJob(opts, publishedJob(describeCall(call, jid)), pid, log));
+        if (call.client === 'runner') timer = setTimeout(list, LIST_AFTER_MS);
+      },
+      unlist() {
+        clearTimeout(timer);
+        if (isListed) unlistJob(opts, jid);
+      },
+    };
   }
 
   private takeTurn(): Promise<Turn> {

@@ -2,9 +2,9 @@ import { defaultOptions } from '@brine/config';
 import { collectGrains } from '@brine/grains';
 import { CommandError, type Context, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions, whyLacking } from '@brine/runner';
-import { type Daemon, listRunningJobs, localJob, openJob, publishedJob, type Tasks, whileListed } from '@brine/runtime';
+import { type Daemon, listRunningJobs, localJob, openJob, type Tasks } from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
-import { describeCall, type Ending, type RunnerCall, type WorkerRequest } from '../runners/call.ts';
+import type { RunnerCall, WorkerRequest } from '../runners/call.ts';
 import { invokeRunner, misused } from '../runners/invoke.ts';
 
 let registries: Record<RunnerCall['client'], Registry<AnyRunner>> | undefined;
@@ -22,11 +22,7 @@ export const runnerTasks: Tasks = {
     if (saltenv !== null && lacksSaltenv(runner, args, kwargs)) kwargs.set('saltenv', saltenv);
     let isFlagged = false;
     const context = contextOf(daemon, jid, user, () => (isFlagged = true));
-    const invoke = (): Ending => invokeRunner(runner, context, args, kwargs);
-    const job = publishedJob(describeCall({ client, name, args, kwargs, user }, jid));
-    // As in Salt, `jobs.master` finds runners by their files.
-    const ending =
-      client === 'runner' && !runner.instant ? whileListed(context.opts, job, daemon.log, invoke) : invoke();
+    const ending = invokeRunner(runner, context, args, kwargs);
     return dict({ ...ending, status: isFlagged && ending.status === 'ok' ? 'flagged' : ending.status });
   },
 };

@@ -55,7 +55,7 @@ function rememberProcessState(): () => void {
   process.umask(umask);
   return () => {
     for (const name of Object.keys(process.env)) if (!Object.hasOwn(environment, name)) delete process.env[name];
-    Object.assign(process.env, environment);
+    for (const name in environment) if (process.env[name] !== environment[name]) process.env[name] = environment[name];
     process.umask(umask);
     if (process.cwd() !== folder) process.chdir(folder);
   };

@@ -12,6 +12,8 @@ export interface Task {
   readonly services?: Readonly<Record<string, (argument: Value) => Value | Promise<Value>>>;
   /** Past this the worker is killed. */
   readonly timeoutMs?: number;
+  /** Told which process has the task. */
+  onAssigned?(pid: number): void;
 }
 
 /** The worker's process ended before its task did. */
@@ -64,6 +66,7 @@ export class Worker {
 
   async run(task: Task): Promise<Value> {
     const { timeoutMs } = task;
+    if (this.child.pid !== undefined) task.onAssigned?.(this.child.pid);
     const timer = timeoutMs && setTimeout(() => this.kill(`it took more than ${timeoutMs / 1000} s`), timeoutMs);
     try {
       return await new Promise((resolve, reject) => {
