@@ -19,7 +19,7 @@ export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict): D
       warnIfMisspelt(files, name, role);
       checked.set(key, given);
     } else if (support === 'refused' || support === 'ignored') {
-      if (!differsFromDefault(name, given, defaults.get(key))) continue;
+      if (!differsFromDefault(given, defaults.get(key))) continue;
       if (support === 'refused') throw files.fault(key, `Brine does not support the option '${name}'. Remove it`);
       files.warn(key, `The option '${name}' has no effect in Brine`);
       checked.set(key, given);
@@ -70,11 +70,7 @@ function describe(value: Value, option: string): string {
   return withheld ? `this ${typeName(value)}` : repr(value).slice(0, 80);
 }
 
-function differsFromDefault(name: string, value: Value, fallback: Value | undefined): boolean {
-  // Salt's minion writes its own housekeeping jobs to minion.d/_schedule.conf.
-  if (name === 'schedule' && value instanceof Dict) {
-    return value.keys().some((job) => job !== 'enabled' && !str(job).startsWith('__'));
-  }
+function differsFromDefault(value: Value, fallback: Value | undefined): boolean {
   if (value === null || (!truthy(value) && !truthy(fallback))) return false;
   return fallback === undefined || !equals(value, fallback);
 }

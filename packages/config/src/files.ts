@@ -6,6 +6,7 @@ import {
   compileGlob,
   Dict,
   deepUpdate,
+  dictAt,
   formatPosition,
   SourceError,
   type SourcePosition,
@@ -74,6 +75,8 @@ export class ConfigFiles {
       }
       const settings = this.read(path) ?? new Dict();
       settings.update(this.readAll(this.includePaths(settings, path), [...ancestors, path]));
+      // A scheduled job replaces its namesake whole, so that the minion's saved copy leaves no keys behind.
+      for (const job of dictAt(settings, 'schedule')?.keys() ?? []) dictAt(merged, 'schedule')?.delete(job);
       deepUpdate(merged, settings, true);
     }
     return merged;

@@ -9,14 +9,15 @@ export const IMPLEMENTED = {
     ext_pillar_first gpg_cache gpg_decrypt_must_succeed
     file_recv
     fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks
-    job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first minion_data_cache
+    job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first mine_enabled mine_return_job
+    minion_data_cache
     minion_data_cache_events minion_id_caching minion_id_lowercase multifunc_ordered open_mode permissive_pki_access
     pillar_includes_override_sls pillar_mask_output pillar_merge_lists pillar_opts pillar_raise_on_missing
     pillar_safe_render_error pillarenv_from_saltenv ping_on_rotate preserve_minion_cache recon_randomize
     rejected_retry remote_root_key rotate_aes_key runner_returns show_jid show_timeout sign_pub_messages
     state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
-    presence_events`,
+    presence_events scheduler_before_connect`,
   integer: `
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
     log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
@@ -27,7 +28,7 @@ export const IMPLEMENTED = {
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
     gpg_cache_ttl
-    http_request_timeout keep_jobs keep_jobs_seconds loop_interval publish_session publish_timeout
+    http_request_timeout keep_jobs keep_jobs_seconds loop_interval mine_interval publish_session publish_timeout
     random_startup_delay recon_default recon_max request_channel_timeout request_server_ttl returner_log_max_age
     timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
@@ -44,13 +45,16 @@ export const IMPLEMENTED = {
     decrypt_pillar_renderers exclude_ext_pillar on_demand_ext_pillar pass_to_ext_pillars
     default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
     event_return_whitelist file_ignore_glob file_ignore_regex fileserver_backend fileserver_symlink_targets
-    grains_blacklist include no_proxy renderer_blacklist renderer_whitelist return start_event_grains
+    grains_blacklist include no_proxy renderer_blacklist renderer_whitelist return schedule_returner
+    start_event_grains
     whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: `
     beacons
-    grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups providers reactor_limits`,
+    grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups peer peer_run
+    providers
+    reactor_limits schedule`,
   any: `
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     decrypt_pillar ext_pillar
@@ -74,10 +78,10 @@ export const CHOICES: Readonly<Record<string, string>> = {
 export const REFUSED = {
   both: `
     cache discovery fips_mode ipc_mode keys.cache_driver master_tops
-    module_dirs outputter_dirs schedule ssl transport transport_opts utils_dirs`,
+    module_dirs outputter_dirs ssl transport transport_opts utils_dirs`,
   master: `
     cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
-    master_sign_pubkey master_use_pubkey_signature order_masters peer peer_run publisher_acl
+    master_sign_pubkey master_use_pubkey_signature order_masters publisher_acl
     publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
   minion: `
     always_verify_signature grains_dirs id_function master_uri_format minion_sign_messages
@@ -93,11 +97,11 @@ export const IGNORED = `
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
   enable_zip_modules event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
   gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* maintenance_* master_*
-  max_event_size max_open_files memcache_* min_extra_mods mine_* minion_jid_queue_hwm minion_restart_command
+  max_event_size max_open_files memcache_* min_extra_mods minion_jid_queue_hwm minion_restart_command
   minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*
   password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_* pub_* publish_* publisher_*
   queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port
   req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key rest_timeout
-  restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_* scheduler_before_connect
+  restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_*
   search serial snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*
   token_* tracing unique_jid update_* use_os_truststore username winrepo_* worker_pools* zmq_*`;

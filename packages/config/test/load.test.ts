@@ -58,7 +58,7 @@ test.each([
 test.each([
   ['master: [a, b]', /several masters/],
   ['id: ../up', /minion:1:1: The id/],
-  ['schedule: {job: {function: test.ping}}', /the option 'schedule'/],
+  ['schedule: [job]', /option 'schedule' must be/],
   ['mine_functions: [test.ping]', /option 'mine_functions' must be/],
   ['providers: {user: pw_user}', /minion:1:1: .*names 'user', but only pkg and service/],
   ['master_type: failover', /'master_type'/],

@@ -23,6 +23,7 @@ import { orchestrationSubject } from './orchestration/index.ts';
 import { pillarSubject } from './pillar/index.ts';
 import { pkgSubject } from './pkg/index.ts';
 import { postgresSubject } from './postgres/index.ts';
+import { publishSubject } from './publish/index.ts';
 import { returnersSubject } from './returners/index.ts';
 import { saltutilSubject } from './saltutil/index.ts';
 import { scheduleSubject } from './schedule/index.ts';
@@ -53,6 +54,7 @@ export const subjects: readonly Subject[] = [
   machineSubject,
   matchSubject,
   mineSubject,
+  publishSubject,
   moduleSubject,
   mysqlSubject,
   networkSubject,

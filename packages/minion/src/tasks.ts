@@ -15,6 +15,7 @@ import {
 import { Dict, type Value } from '@brine/values';
 import { runBeaconStep } from './beacons/tasks.ts';
 import { readCall } from './call-request.ts';
+import { runScheduled } from './features/schedule/task.ts';
 
 interface Opened {
   readonly data: MinionData;
@@ -44,6 +45,13 @@ export const jobTasks: Tasks = {
     const { data, details, supervisor } = open(argument, daemon);
     const job = publishedJob(details);
     return whileListed(data.opts, job, daemon.log, () => runPublication(openJob(data, job, daemon.log, supervisor)));
+  },
+  scheduled(argument, daemon) {
+    const { data, details, supervisor } = open(argument, daemon);
+    const [publication, args, kwargs, isListed] = details.values() as [Dict, Value[], Dict, boolean];
+    const job = publishedJob(publication);
+    const run = (): Dict => runScheduled(openJob(data, job, daemon.log, supervisor), args, kwargs);
+    return isListed ? whileListed(data.opts, job, daemon.log, run) : run();
   },
   call(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);

@@ -2,7 +2,17 @@ import type { Feature } from '../core.ts';
 import { watchHealth } from './health.ts';
 import { serveMine } from './mine/feature.ts';
 import { minionCache } from './minion-cache.ts';
+import { servePeers } from './peers.ts';
 import { reactToEvents } from './reactor/feature.ts';
 import { followWithReturners } from './returners.ts';
+import { runSchedule } from './schedule.ts';
 
-export const FEATURES: readonly Feature[] = [watchHealth, minionCache, serveMine, followWithReturners, reactToEvents];
+export const FEATURES: readonly Feature[] = [
+  watchHealth,
+  minionCache,
+  serveMine,
+  servePeers,
+  followWithReturners,
+  reactToEvents,
+  runSchedule,
+];

@@ -35,10 +35,12 @@ export class Returns {
       if (counters.add('returns_refused')) log.warning(`Refused a return from ${id}: it is malformed, or not its job`);
       return false;
     }
-    const jid = terms ? (claimed as string) : await this.adopt(id, load);
+    // A scheduled job with `return_job: nocache` is announced, and not stored.
+    const isKept = claimed !== 'nocache';
+    const jid = terms || !isKept ? (claimed as string) : await this.adopt(id, load);
     const tag = `salt/job/${jid}/ret/${id}`;
     const event = encodeBody({ tag, data: load });
-    if (truthy(opts.get('job_cache'))) {
+    if (isKept && truthy(opts.get('job_cache'))) {
       const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
       const record = { jid, minion: id, result, receivedAt: Date.now() };
       // The minion sends again when it misses our answer. That copy is not announced, so the event is logged with the first.

@@ -1,6 +1,7 @@
 import { Script } from 'node:vm';
-import { errorCode, UserError } from '@brine/host';
-import { compileRegex, type Dict, dictAt, RegexError, sequenceItems, str, type Value } from '@brine/values';
+import { UserError } from '@brine/host';
+import { expandCompound } from '@brine/match';
+import { compileRegex, Dict, dictAt, RegexError, sequenceItems, str, type Value } from '@brine/values';
 
 /**
  * Reads an option that gives lists of rules to patterns of minion ids, as `peer`, `peer_run` and `mine_get` do.
@@ -32,6 +33,15 @@ export function withExactPillar(type: string): string {
   return type === 'compound' ? 'compound_pillar_exact' : type;
 }
 
+/** For a job, where reading a pattern as exact text would change which minions it runs on. */
+export function hasPillarPattern(opts: Dict, tgt: Value, type: string): boolean {
+  const words = type === 'compound' ? expandCompound(tgt, dictAt(opts, 'nodegroups') ?? new Dict()) : [];
+  const globs = type === 'pillar' ? [str(tgt)] : words.filter((word) => /^I.?@/u.test(word));
+  return (
+    type === 'pillar_pcre' || words.some((word) => /^J.?@/u.test(word)) || globs.some((glob) => /[*?[]/.test(glob))
+  );
+}
+
 const MATCH_LIMIT_MS = 2000;
 let limited: Script | undefined;
 let holder: { work?: () => unknown } | undefined;
@@ -44,7 +54,8 @@ export function withinTimeLimit<T>(work: () => T): T {
   try {
     return limited.runInNewContext(holder, { timeout: MATCH_LIMIT_MS });
   } catch (error) {
-    if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    // This error is made in the script's context, so it is no instance of our `Error`.
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     throw new UserError(`Matching the target took more than ${MATCH_LIMIT_MS / 1000} seconds`);
   } finally {
     holder.work = undefined;

@@ -6,6 +6,7 @@ import { refreshGrainsRegularly } from './grains-refresh.ts';
 import { serveOwnBus } from './own-bus.ts';
 import { reactToEvents } from './reactor.ts';
 import { resumeReturners } from './returners.ts';
+import { runSchedule } from './schedule/feature.ts';
 import { applyStartupStates } from './startup-states.ts';
 
 export const FEATURES: readonly Feature[] = [
@@ -17,4 +18,5 @@ export const FEATURES: readonly Feature[] = [
   reactToEvents,
   runBeacons,
   applyStartupStates,
+  runSchedule,
 ];
