@@ -12,8 +12,6 @@ import type { Workshop } from './workshop.ts';
 /** Jobs whose returns the master does not have yet. One more is dropped, since it could not be answered either. */
 const MAX_OPEN_JOBS = 10_000;
 const REMEMBERED_JIDS = 10_000;
-/** Returns of scheduled jobs that wait for the master. One more pushes out the oldest. */
-const MAX_OWN_RETURNS = 1000;
 
 /** Takes each publication that targets this minion from arrival to its delivered return. */
 export class Jobs {
@@ -26,8 +24,6 @@ export class Jobs {
   private readonly outbox: Outbox | undefined;
   private readonly open = new Map<string, { publication: Dict; done: Promise<void> }>();
   private readonly seen = new Set<string>();
-  private readonly ownReturns: Dict[] = [];
-  private returningOwn: Promise<void> | undefined;
   private readonly giveUp = new AbortController();
 
   constructor(workshop: Workshop, link: MasterLink | undefined, returners: Returners, log: Logger, counters: Counters) {
@@ -49,18 +45,6 @@ export class Jobs {
     else if (this.counters.add('jobs_dropped')) this.log.error(`Dropped job ${jid}: ${MAX_OPEN_JOBS} are unanswered`);
   }
 
-  /** Delivers the return of a job that the minion started itself, after those that came before it. */
-  returnOwn(result: Dict): void {
-    if (!this.outbox) return;
-    if (this.ownReturns.push(result) > MAX_OWN_RETURNS) {
-      this.ownReturns.shift();
-      if (this.counters.add('own_returns_dropped')) {
-        this.log.error(`Dropped the return of a scheduled job: ${MAX_OWN_RETURNS} are waiting for the master`);
-      }
-    }
-    this.returningOwn ??= this.deliverOwnReturns(this.outbox);
-  }
-
   /** Ends the running jobs, and gives their returns until `graceMs` to reach the master. */
   async stop(graceMs: number): Promise<void> {
     await this.workshop.pool.close('the minion was stopped');
@@ -69,15 +53,7 @@ export class Jobs {
       this.link?.close();
     }, graceMs);
     await Promise.all([...this.open.values()].map(({ done }) => done));
-    await this.returningOwn;
     clearTimeout(timer);
-  }
-
-  private async deliverOwnReturns(outbox: Outbox): Promise<void> {
-    for (let next = this.ownReturns.shift(); next; next = this.ownReturns.shift()) {
-      await outbox.deliver(next, this.giveUp.signal);
-    }
-    this.returningOwn = undefined;
   }
 
   private isTargeted(publication: Dict): boolean {

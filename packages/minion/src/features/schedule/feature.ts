@@ -1,6 +1,7 @@
 import { namedTimes, Scheduler, saveSchedule, withChanges } from '@brine/schedule';
 import { Dict, dict, dictAt, str, truthy, type Value } from '@brine/values';
 import type { MinionCore } from '../../core.ts';
+import { returnSender } from './returns.ts';
 import { runAndReport } from './run.ts';
 
 const MINE_JOB = '__mine_interval';
@@ -10,7 +11,8 @@ const HOUSEKEEPING = /^__(?:mine_interval|master_alive|master_failback|update_gr
 /** The `schedule` of config and pillar, the regular update of the mine, and what the `schedule` module asks for. */
 export function runSchedule(core: MinionCore): void {
   const { opts, log, desk, workshop, cleanups } = core;
-  const scheduler = new Scheduler({ ...core, run: (run) => runAndReport(core, run) });
+  const send = returnSender(core);
+  const scheduler = new Scheduler({ ...core, run: (run) => runAndReport(core, run, send) });
   cleanups.add(() => scheduler.stop());
   let own = new Dict([...(dictAt(opts, 'schedule') ?? [])].filter(([name]) => !HOUSEKEEPING.test(str(name))));
   if (truthy(opts.get('mine_enabled'))) own.set(MINE_JOB, mineJob(opts));

@@ -6,8 +6,8 @@ import { Dict, dict, str, truthy } from '@brine/values';
 import type { MinionCore } from '../../core.ts';
 
 /** Runs a scheduled job in a worker. Its return goes to the master in the background, so an outage holds up no run. */
-export async function runAndReport(core: MinionCore, run: Run): Promise<void> {
-  const { opts, log, bus, workshop, jobs, returners } = core;
+export async function runAndReport(core: MinionCore, run: Run, send: (result: Dict) => void): Promise<void> {
+  const { opts, log, bus, workshop, returners } = core;
   const jid = generateJid();
   const result = describeRun(run, opts.get('id') ?? null, jid);
   let destinations: Destination[] = [];
@@ -26,7 +26,7 @@ export async function runAndReport(core: MinionCore, run: Run): Promise<void> {
   }
   const report = reportForMaster(run, result, destinations.length > 0);
   if (report) {
-    jobs.returnOwn(report);
+    send(report);
     bus.fire('__schedule_return', dict({ cmd: '_return' }).update(report));
   }
   await returners.send(result, destinations);
