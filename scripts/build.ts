@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -62,4 +62,9 @@ for (const { path, text } of outputs) {
   replace(`${code}.cache`, Buffer.concat([Buffer.from(stamp), compile(source)]));
   replace(code, source);
   replace(path, launcher.contents);
+}
+
+const python = join(root, 'packages/python/py');
+for (const file of readdirSync(python, { recursive: true, encoding: 'utf8' })) {
+  if (file.endsWith('.py')) replace(join(dist, 'python', file), readFileSync(join(python, file)));
 }

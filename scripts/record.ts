@@ -44,7 +44,10 @@ async function main(): Promise<void> {
   const everything = positionals.length === 0;
   const scripts = readdirSync(RECORDERS).filter((name) => name !== 'cases.py');
   const paths = everything
-    ? [join(ROOT, 'fixtures/cases'), join(ROOT, 'fixtures/host'), ...scripts.map((name) => join(RECORDERS, name))]
+    ? [
+        ...['cases', 'host', 'extensions'].map((name) => join(ROOT, 'fixtures', name)),
+        ...scripts.map((name) => join(RECORDERS, name)),
+      ]
     : positionals.map((path) => resolve(path));
   for (const path of paths) {
     if (path.endsWith('.py')) execFileSync(join(saltBin('3008'), 'python'), [path], { cwd: ROOT, stdio: 'inherit' });

@@ -3,6 +3,7 @@
 /** Options that Brine acts on, by the kind of value that they take. */
 export const IMPLEMENTED = {
   flag: `
+    autoload_dynamic_modules clean_dynamic_modules python_long_tail
     allow_minion_key_revoke archive_jobs auth_events auto_accept beacons_before_connect
     cli_summary cmd_safe color enable_fqdns_grains
     enable_gpu_grains enable_legacy_startup_events enable_lspci enforce_mine_cache event_length_prefix failhard
@@ -25,6 +26,7 @@ export const IMPLEMENTED = {
     returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog
     zmq_heartbeat_ivl zmq_heartbeat_timeout`,
   number: `
+    python_call_timeout
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
     gpg_cache_ttl
@@ -33,6 +35,7 @@ export const IMPLEMENTED = {
     timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
+    python_interpreter
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
     default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
@@ -41,6 +44,7 @@ export const IMPLEMENTED = {
     proxy_host proxy_password proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm
     sock_dir source_address state_output state_top state_top_saltenv top_file top_file_merging_strategy user`,
   texts: `
+    beacons_dirs engines_dirs grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_dirs
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
     decrypt_pillar_renderers exclude_ext_pillar on_demand_ext_pillar pass_to_ext_pillars
     default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
@@ -56,6 +60,7 @@ export const IMPLEMENTED = {
     providers
     reactor_limits schedule`,
   any: `
+    extmod_blacklist extmod_whitelist
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     decrypt_pillar ext_pillar
     sls_list startup_states state_aggregate state_queue state_tabular`,
@@ -78,24 +83,24 @@ export const CHOICES: Readonly<Record<string, string>> = {
 export const REFUSED = {
   both: `
     cache discovery fips_mode ipc_mode keys.cache_driver master_tops
-    module_dirs outputter_dirs ssl transport transport_opts utils_dirs`,
+    outputter_dirs ssl transport transport_opts`,
   master: `
     cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
     master_sign_pubkey master_use_pubkey_signature order_masters publisher_acl
-    publisher_acl_blacklist require_minion_sign_messages runner_dirs signing_key_pass sudo_acl`,
+    publisher_acl_blacklist require_minion_sign_messages signing_key_pass sudo_acl`,
   minion: `
-    always_verify_signature grains_dirs id_function master_uri_format minion_sign_messages
-    module_executors render_dirs returner_dirs snapper_states
-    source_interface_name source_publish_port source_ret_port states_dirs sudo_user
+    always_verify_signature id_function master_uri_format minion_sign_messages
+    module_executors render_dirs snapper_states
+    source_interface_name source_publish_port source_ret_port sudo_user
     verify_master_pubkey_sign`,
 } as const;
 
 /** Tuning, and settings of features that are off unless a refused option turns them on. Setting one warns. */
 export const IGNORED = `
-  add_proxymodule_to_opts auth_* autoload_dynamic_modules bootstrap_delay cache_*
-  clean_dynamic_modules client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
+  add_proxymodule_to_opts auth_* bootstrap_delay cache_*
+  client_acl_verify cluster_* color_theme con_cache cython_enable decrypt_pillar_*
   detect_remote_minions disable_aes_with_tls disable_returners discovery_insecure_auth django_* dummy_pub eauth_*
-  enable_zip_modules event_* events_insecure_auth extmod_* features fileserver_* git_pillar_*
+  enable_zip_modules event_* events_insecure_auth features fileserver_* git_pillar_*
   gitfs_* gpg_* grains_* hgfs_* http_* ipc_write_buffer keep_acl_in_token key_cache log_fmt_* maintenance_* master_*
   max_event_size max_open_files memcache_* min_extra_mods minion_jid_queue_hwm minion_restart_command
   minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*

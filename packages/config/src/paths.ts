@@ -20,7 +20,7 @@ export function derivePaths(opts: Dict, role: Role): void {
     opts.set('syndic_dir', join(path('cachedir'), 'syndics'));
   }
   if (path('extension_modules') === '') opts.set('extension_modules', join(path('cachedir'), 'extmods'));
-  opts.set('utils_dirs', [join(path('extension_modules'), 'utils')]);
+  if (textsAt(opts, 'utils_dirs').length === 0) opts.set('utils_dirs', [join(path('extension_modules'), 'utils')]);
 
   const root = resolve(path('root_dir'));
   opts.set('root_dir', root);

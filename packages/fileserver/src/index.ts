@@ -5,4 +5,5 @@ export { receiveFile } from './receive.ts';
 export { remoteFileClient } from './remote-client.ts';
 export { FILE_COMMANDS, FileServer } from './server.ts';
 export { findSls, listSls, type SlsFile } from './sls.ts';
+export { type SyncRequest, syncExtensions } from './sync.ts';
 export { parseSaltUrl, type SaltUrl } from './url.ts';

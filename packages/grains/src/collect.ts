@@ -11,13 +11,14 @@ import { isBlacklisted, readGrainsFile } from './static.ts';
 import { isChrooted, kernelGrains, packageArchitecture, serviceGrains } from './system.ts';
 import { virtualGrains } from './virtual.ts';
 
-/** The host's grains, overridden by the grains file and then by the `grains` option. Nothing waits on the network. */
-export function collectGrains(opts: Dict, log: Logger): Dict {
+/** The host's grains, overridden by `custom`, the grains file and then the `grains` option. Nothing waits on the network. */
+export function collectGrains(opts: Dict, log: Logger, custom?: (soFar: Dict) => Iterable<Dict>): Dict {
   const grains = coreGrains(opts, hostProbe());
+  const merge = (more: Dict): unknown =>
+    opts.get('grains_deep_merge') === true ? deepUpdate(grains, more) : grains.update(more);
+  for (const more of custom?.(grains) ?? []) merge(more);
   try {
-    const fromFile = readGrainsFile(opts);
-    if (opts.get('grains_deep_merge') === true) deepUpdate(grains, fromFile);
-    else grains.update(fromFile);
+    merge(readGrainsFile(opts));
   } catch (error) {
     // The minion must stay reachable, so that the file can be mended from afar.
     log.error(`The grains file is not used: ${errorMessage(error)}`);

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
-import { unlessMissing } from './errors.ts';
+import { errorCode, unlessMissing } from './errors.ts';
 
 export interface WriteOptions {
   /** Default: the mode of the file being replaced, or 0666 less the umask. */
@@ -62,4 +63,29 @@ export function listDirIfExists(path: string): string[] {
 export function isInside(root: string, path: string): boolean {
   const [outer, inner] = [resolve(root), resolve(path)];
   return inner === outer || inner.startsWith(outer.endsWith(sep) ? outer : outer + sep);
+}
+
+/** An open file that has no name by the time anything, such as pillar, is written to it. */
+export function anonymousFile(flags = 'wx+'): number {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'brine-'));
+  const fd = fs.openSync(join(folder, 'file'), flags, 0o600);
+  fs.rmSync(folder, { recursive: true });
+  return fd;
+}
+
+/** Blocks until a socket has given so many bytes. Undefined if its other end closes first. */
+export function readExactly(fd: number, size: number): Buffer | undefined {
+  const bytes = Buffer.allocUnsafe(size);
+  for (let done = 0; done < size; ) {
+    try {
+      const count = fs.readSync(fd, bytes, done, size - done, null);
+      if (count === 0) return undefined;
+      done += count;
+    } catch (error) {
+      if (errorCode(error) === 'ECONNRESET') return undefined;
+      // SIGCHLD from a background program interrupts the wait.
+      if (errorCode(error) !== 'EINTR') throw error;
+    }
+  }
+  return bytes;
 }

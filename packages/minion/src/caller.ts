@@ -30,7 +30,7 @@ export class Caller {
 
   /** Signs in and fetches pillar. */
   async connect(): Promise<void> {
-    await this.link.signIn();
+    await Promise.all([this.workshop.addCustomGrains(), this.link.signIn()]);
     await this.workshop.refreshPillar();
   }
 

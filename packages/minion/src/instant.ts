@@ -1,9 +1,12 @@
 import type { Logger } from '@brine/host';
 import { instantSubject } from '@brine/library';
+import { moduleOf } from '@brine/plugin';
 import {
   buildRegistries,
   createContext,
+  extensionFiles,
   type MinionData,
+  mayOverride,
   publishedFunctions,
   publishedJob,
   runPublication,
@@ -22,17 +25,40 @@ export class InstantFunctions {
   private readonly log: Logger;
   private readonly toolkit: Toolkit;
   private readonly runningJobs: () => Dict[];
+  private custom: { readonly grains: Dict; readonly files: ReturnType<typeof extensionFiles> } | undefined;
 
   constructor(data: MinionData, log: Logger, runningJobs: () => Dict[]) {
     this.data = data;
     this.log = log;
     this.runningJobs = runningJobs;
     const registries = buildRegistries([instantSubject], data.opts);
-    this.toolkit = { ...registries, openFiles: needsWorker, createRenderer: needsWorker, spawnCall: needsWorker };
+    const extensions = {
+      find: needsWorker,
+      names: needsWorker,
+      renderPython: needsWorker,
+      reload: needsWorker,
+      keep: needsWorker,
+    };
+    this.toolkit = {
+      ...registries,
+      extensions,
+      openFiles: needsWorker,
+      createRenderer: needsWorker,
+      spawnCall: needsWorker,
+    };
   }
 
   canAnswer(publication: Dict): boolean {
-    return publishedFunctions(publication).every((name) => this.toolkit.functions.get(name)?.instant);
+    return publishedFunctions(publication).every(
+      (name) => this.toolkit.functions.get(name)?.instant && !this.mayBeOverridden(name),
+    );
+  }
+
+  /** A sync that changes anything renews grains, so the disk is read only then. */
+  private mayBeOverridden(name: string): boolean {
+    const { opts, grains } = this.data;
+    if (this.custom?.grains !== grains) this.custom = { grains, files: extensionFiles(opts, 'modules') };
+    return this.custom.files.some((file) => mayOverride(file, moduleOf(name)));
   }
 
   answer(publication: Dict): Dict {

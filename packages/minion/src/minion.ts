@@ -64,6 +64,7 @@ async function assemble(
 
 async function work(core: MinionCore, signal: AbortSignal, becomeReady: () => void): Promise<void> {
   const { opts, workshop, link, jobs, inBackground } = core;
+  await workshop.addCustomGrains();
   const names = workshop.resolveNames();
   const pauseMs = Math.random() * (numberAt(opts, 'random_startup_delay') ?? 0) * 1000;
   if (pauseMs > 0) await delay(pauseMs, undefined, { signal }).catch(() => undefined);

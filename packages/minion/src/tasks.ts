@@ -1,4 +1,5 @@
 import {
+  collectAllGrains,
   compileOwnPillar,
   type Daemon,
   localJob,
@@ -34,7 +35,7 @@ function open(argument: Value, daemon: Daemon): Opened {
       master: (argument as Dict).get('hasMaster') ? { request } : undefined,
       ask: (argument as Dict).get('hasDaemon') ? (service, what) => daemon.call('ask', [service, what]) : undefined,
       adoptPillar: (pillar) => void daemon.call('adoptPillar', pillar),
-      refreshGrains: () => daemon.call('refreshGrains') as Dict,
+      refreshGrains: (collected) => daemon.call('refreshGrains', collected) as Dict,
     },
   };
 }
@@ -61,5 +62,6 @@ export const jobTasks: Tasks = {
     const { data, details, supervisor } = open(argument, daemon);
     return runBeaconStep(openJob(data, localJob({}), daemon.log, supervisor), details);
   },
+  grains: (argument, daemon) => collectAllGrains(open(argument, daemon).data.opts, daemon.log),
   pillar: (argument, daemon) => compileOwnPillar(open(argument, daemon).data, {}, daemon.log),
 };

@@ -1,7 +1,7 @@
 import type { ServiceDesk } from '@brine/events';
 import { collectGrains, resolveNetworkGrains } from '@brine/grains';
-import type { Counters, Logger } from '@brine/host';
-import { type MinionData, pillarLoad, type Task, usesLocalFiles, WorkerPool } from '@brine/runtime';
+import { type Counters, errorMessage, type Logger } from '@brine/host';
+import { hasCustomGrains, type MinionData, pillarLoad, type Task, usesLocalFiles, WorkerPool } from '@brine/runtime';
 import { Dict, dict, numberAt, textsAt, type Value } from '@brine/values';
 import type { MasterLink } from './link/master-link.ts';
 
@@ -59,7 +59,7 @@ export class Workshop {
       request: (argument) => (link as MasterLink).request(...(argument as [string, Dict])),
       ask: (argument) => (desk as ServiceDesk).ask(...(argument as [string, Value])),
       adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
-      refreshGrains: () => this.refreshGrains(),
+      refreshGrains: (collected) => this.adoptGrains(collected as Dict | null),
     };
     return {
       name,
@@ -74,15 +74,25 @@ export class Workshop {
     this.adoptPillar(pillar instanceof Dict ? pillar : dict({ _errors: ['The master sent no pillar. See its log.'] }));
   }
 
-  refreshGrains(): Dict {
-    this.data.grains = collectGrains(this.data.opts, this.log).update(this.networkGrains);
-    return this.data.grains;
+  async refreshGrains(): Promise<Dict> {
+    return this.adoptGrains(hasCustomGrains(this.data.opts) ? ((await this.run('grains', null)) as Dict) : null);
+  }
+
+  /** The constructor could not: `_grains` are users' code, and need a worker. */
+  async addCustomGrains(): Promise<void> {
+    if (!hasCustomGrains(this.data.opts)) return;
+    await this.refreshGrains().catch((error) => this.log.error(`Cannot collect custom grains: ${errorMessage(error)}`));
   }
 
   /** Adds the grains that need DNS. */
   async resolveNames(): Promise<void> {
     this.networkGrains = await resolveNetworkGrains(this.data.opts, this.data.grains);
     this.data.grains = this.data.grains.copy().update(this.networkGrains);
+  }
+
+  private adoptGrains(collected: Dict | null): Dict {
+    this.data.grains = (collected ?? collectGrains(this.data.opts, this.log)).update(this.networkGrains);
+    return this.data.grains;
   }
 
   private adoptPillar(pillar: Dict): null {

@@ -1,7 +1,7 @@
 import type { Logger } from '@brine/host';
 import type { Dict, Value } from '@brine/values';
 import type { AnyFunction } from './function.ts';
-import type { FileClient, MasterChannel, MinionControl, Renderer } from './ports.ts';
+import type { Extensions, FileClient, MasterChannel, MinionControl, Renderer } from './ports.ts';
 import type { Registry } from './registry.ts';
 import type { AnyState } from './state.ts';
 
@@ -38,6 +38,7 @@ export interface Context {
   readonly log: Logger;
   readonly functions: Registry<AnyFunction>;
   readonly states: Registry<AnyState>;
+  readonly extensions: Extensions;
   readonly files: FileClient;
   readonly renderer: Renderer;
   readonly minion: MinionControl;

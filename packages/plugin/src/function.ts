@@ -9,6 +9,8 @@ export interface Declaration<P extends Params = Params> extends Signature<P> {
   readonly doc: string;
   /** Other full names, such as `file.move` for `file.rename`. */
   readonly aliases?: readonly string[];
+  /** The file of an extension. Undefined for what is built in. */
+  readonly origin?: { readonly path: string; readonly language: 'Python' | 'JavaScript' };
 }
 
 interface FunctionTraits<C> {

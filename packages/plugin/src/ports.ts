@@ -1,4 +1,6 @@
 import type { Dict, SourcePosition, Value } from '@brine/values';
+import type { Context } from './context.ts';
+import type { AnyFunction } from './function.ts';
 
 /** Files behind `salt://`, on a master or in local roots. Paths have no scheme and no leading slash. */
 export interface FileClient {
@@ -80,4 +82,28 @@ export interface MinionControl {
   ask(service: string, argument?: Value): Value;
   /** Sends an event to the master's bus. False when there is no master. */
   fireMaster(tag: string, data: Dict): boolean;
+}
+
+export type ExtensionKind =
+  'modules' | 'states' | 'grains' | 'utils' | 'returners' | 'runners' | 'pillar' | 'beacons' | 'engines';
+
+export interface PythonTemplate {
+  readonly source: string;
+  /** The name that errors show. */
+  readonly file: string;
+  readonly localPath: string | undefined;
+  readonly variables: Dict;
+}
+
+/** The user's own Python and JavaScript, and the long tail. Functions and states are in the registries already. */
+export interface Extensions {
+  /** A name whose file did not load is found too, and is `unavailable`. `isBuiltIn` asks only for an override. */
+  find(kind: Exclude<ExtensionKind, 'states'>, name: string, isBuiltIn?: boolean): AnyFunction | undefined;
+  names(kind: Exclude<ExtensionKind, 'states'>): string[];
+  /** Gives what the file's `run()` returns. Throws `SourceError`. */
+  renderPython(context: Context, template: PythonTemplate): Value;
+  /** Makes this job look for its extensions, and load them, again. */
+  reload(): void;
+  /** For a context that serves many of a worker's tasks: Python keeps its modules and `__context__` between them. */
+  keep(): void;
 }

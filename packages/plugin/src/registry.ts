@@ -1,5 +1,9 @@
-import { compareText } from '@brine/values';
+import { compareText, didYouMean } from '@brine/values';
 import type { Declaration } from './function.ts';
+
+export function moduleOf(name: string): string {
+  return name.split('.', 1)[0] as string;
+}
 
 /** Functions or states by their full name. A later definition overrides an earlier one. */
 export class Registry<T extends Declaration> {
@@ -18,5 +22,16 @@ export class Registry<T extends Declaration> {
   /** Every name and alias, sorted. */
   names(): string[] {
     return [...this.byName.keys()].sort(compareText);
+  }
+
+  /** The names in one module. Unlike `names`, this does not load every extension. */
+  inModule(module: string): string[] {
+    const prefix = `${module}.`;
+    return [...this.byName.keys()].filter((name) => name.startsWith(prefix));
+  }
+
+  /** What to add to the news that there is no such name: sentences that each start with a space, or nothing. */
+  advice(name: string): string {
+    return didYouMean(name, this.names());
   }
 }

@@ -1,3 +1,5 @@
+import type { Logger } from '@brine/host';
+
 const UTILS = `args data decorators decorators.path dictdiffer dictupdate event files functools hashutils http itertools json
   odict path platform stringutils versions yaml`;
 
@@ -13,3 +15,9 @@ export const SUPPLIED_IMPORTS: ReadonlySet<string> = new Set([
 /** The kinds of extension that Brine loads, by their folders' names. */
 export const LOADED_KINDS: readonly string[] =
   'modules states grains utils returners runners pillar beacons engines'.split(' ');
+
+/** `synced` are names such as `renderers.mine`. */
+export function warnOfUnloaded(synced: readonly string[], log: Logger): void {
+  const unloaded = synced.filter((name) => !LOADED_KINDS.includes(name.split('.')[0] as string));
+  if (unloaded.length > 0) log.warning(`Brine does not load these kinds of extension: ${unloaded.join(', ')}`);
+}

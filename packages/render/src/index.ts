@@ -3,7 +3,7 @@ export { renderInFolder } from './jinja/plain.ts';
 export { joinPath } from './paths.ts';
 export { PyRandom, sample } from './random.ts';
 export { createRenderer } from './renderer.ts';
-export { isRendering } from './rendering.ts';
+export { isRendering, whileRendering } from './rendering.ts';
 export { decryptPillarData, decryptValue } from './secrets/decrypt.ts';
 export { type NaclSettings, naclDecrypt, naclEncrypt, parseNaclKey } from './secrets/nacl.ts';
 export { SERIALIZERS } from './serializers/index.ts';

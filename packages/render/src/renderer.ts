@@ -2,12 +2,16 @@ import type { Context, FileClient, Rendered, Renderer, RenderRequest } from '@br
 import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
 import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
 import { jinjaStage } from './jinja/stage.ts';
+import { pythonStage } from './python-stage.ts';
 import { decryptingStage } from './secrets/decrypt.ts';
 import { decodeSource, withoutBom } from './source.ts';
 import { fileError, type Piped, type RenderTask, type Stage } from './stage.ts';
 import { stateconfStage } from './stateconf/stage.ts';
 
-const ENGINES: ReadonlyMap<string, Stage> = new Map([['jinja', jinjaStage]]);
+const ENGINES: ReadonlyMap<string, Stage> = new Map([
+  ['jinja', jinjaStage],
+  ['py', pythonStage],
+]);
 const BASIC_STAGES: ReadonlyMap<string, Stage> = new Map([
   ...ENGINES,
   ['gpg', decryptingStage('gpg')],

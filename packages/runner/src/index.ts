@@ -1,5 +1,5 @@
 export { runners, wheelFunctions } from './catalog.ts';
-export type * from './context.ts';
+export * from './context.ts';
 export * from './health/host-checks.ts';
 export * from './health/records.ts';
 export * from './health/settings.ts';

@@ -1,5 +1,4 @@
 import { param } from '@brine/plugin';
-import { didYouMean } from '@brine/values';
 import { defineRunner } from './context.ts';
 
 const cmd = defineRunner({
@@ -10,7 +9,7 @@ const cmd = defineRunner({
     const minion = context.masterMinion();
     if (!minion.functions.get(fun)) {
       context.flagProblem();
-      return `'${fun}' is not available.${didYouMean(fun, minion.functions.names())}`;
+      return `'${fun}' is not available.${minion.functions.advice(fun)}`;
     }
     if (with_pillar) minion.minion.refreshPillar();
     const value = minion.call(fun, args, kwargs);

@@ -1,14 +1,12 @@
-import { localFileClient } from '@brine/fileserver';
-import { CommandError, param } from '@brine/plugin';
-import { Dict } from '@brine/values';
+import { localFileClient, syncExtensions } from '@brine/fileserver';
+import { type Args, param } from '@brine/plugin';
+import { warnOfUnloaded } from '@brine/python';
+import { Dict, type Value } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
 
 /** In the order of `sync_all`'s answer. */
 const KINDS = `clouds modules states grains renderers returners output proxymodules runners wheel engines thorium queues
   pillar utils sdb cache fileserver tops tokens serializers executors wrapper roster`.split(/\s+/);
-
-/** Where the folder is not named after the kind. */
-const FOLDERS = new Map([['proxymodules', '_proxy']]);
 
 const params = {
   saltenv: param.texts('base'),
@@ -16,23 +14,21 @@ const params = {
   extmod_blacklist: param.value(null),
 };
 
-/** With no extensions in the tree there is nothing to sync, and an orchestration that starts with a sync can go on. */
-function sync({ opts }: RunnerContext, kind: string, saltenvs: string[]): string[] {
-  const files = localFileClient(opts);
-  const folder = FOLDERS.get(kind) ?? `_${kind}`;
-  const [found] = saltenvs
-    .flatMap((names) => names.split(','))
-    .flatMap((saltenv) => files.listFiles(saltenv, folder))
-    .filter((path) => path.startsWith(`${folder}/`) && /\.(pyx?|so|zip)$/.test(path));
-  if (found) throw new CommandError(`Cannot sync salt://${found}: Brine does not load Python extensions`);
-  return [];
+function sync({ opts, log }: RunnerContext, kinds: string[], { saltenv, ...lists }: Args<typeof params>): Dict {
+  const folders = kinds.map((kind) => (kind === 'proxymodules' ? 'proxy' : kind));
+  const saltenvs = saltenv.flatMap((names) => names.split(','));
+  const copied = syncExtensions(localFileClient(opts), opts, folders, { ...lists, saltenvs }).map(
+    (each) => each.copied,
+  );
+  warnOfUnloaded(copied.flat(), log);
+  return new Dict(kinds.map((kind, index) => [kind, copied[index] as Value]));
 }
 
 const syncAll = defineRunner({
   name: 'saltutil.sync_all',
-  doc: 'Checks the state tree for Python extensions of any kind. It fails if there is one, since Brine cannot load it.',
+  doc: "Copies every kind of extension from the state tree to the master's `extension_modules`, and lists what is new.",
   params,
-  run: (context, { saltenv }) => new Dict(KINDS.map((kind) => [kind, sync(context, kind, saltenv)])),
+  run: (context, args) => sync(context, KINDS, args),
 });
 
 export const saltutilRunners = [
@@ -42,7 +38,7 @@ export const saltutilRunners = [
       name: `saltutil.sync_${kind === 'tokens' ? 'eauth_tokens' : kind}`,
       doc: `As \`saltutil.sync_all\`, for ${kind} only.`,
       params,
-      run: (context, { saltenv }) => sync(context, kind, saltenv),
+      run: (context, args) => sync(context, [kind], args).get(kind) ?? [],
     }),
   ),
 ];

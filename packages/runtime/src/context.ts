@@ -4,6 +4,7 @@ import {
   type AnyState,
   type Context,
   type ContextChanges,
+  type Extensions,
   type FileClient,
   type Job,
   type MasterChannel,
@@ -14,7 +15,7 @@ import {
   type SpawnedCall,
   UnavailableError,
 } from '@brine/plugin';
-import { type Dict, didYouMean, type Value } from '@brine/values';
+import type { Dict, Value } from '@brine/values';
 
 /** What a minion knows about itself. A refresh replaces grains or pillar in the middle of a job. */
 export interface MinionData {
@@ -27,6 +28,7 @@ export interface MinionData {
 export interface Toolkit {
   readonly functions: Registry<AnyFunction>;
   readonly states: Registry<AnyState>;
+  readonly extensions: Extensions;
   openFiles(opts: Dict, master: MasterChannel | undefined): FileClient;
   createRenderer(context: Context): Renderer;
   spawnCall(context: Context, name: string, args: readonly Value[], kwargs: Dict | undefined): SpawnedCall;
@@ -66,6 +68,7 @@ export function createContext(setting: JobSetting): Context {
       log: setting.log,
       functions: setting.toolkit.functions,
       states: setting.toolkit.states,
+      extensions: setting.toolkit.extensions,
       minion: setting.minion,
       master: setting.master,
       call: (name, args = [], kwargs) => findFunction(context, name).invoke(context, args, kwargs),
@@ -93,7 +96,7 @@ export function createContext(setting: JobSetting): Context {
 /** Throws `UnavailableError` unless there is such a function and it can work on this host. */
 export function findFunction(context: Context, name: string): AnyFunction {
   const found = context.functions.get(name);
-  if (!found) throw new UnavailableError(`'${name}' is not available.${didYouMean(name, context.functions.names())}`);
+  if (!found) throw new UnavailableError(`'${name}' is not available.${context.functions.advice(name)}`);
   const reason = found.unavailable?.(context);
   if (reason !== undefined) throw new UnavailableError(`'${name}' is not available: ${reason}`);
   return found;

@@ -1,10 +1,10 @@
-import { collectGrains } from '@brine/grains';
 import type { Logger } from '@brine/host';
 import { compilePillar } from '@brine/pillar';
 import { CommandError, type Context, type Job, type MasterChannel, type PillarRequest } from '@brine/plugin';
 import { Dict, dict, type Value } from '@brine/values';
 import { askFromOutside, masterBeside } from './ask.ts';
 import { createContext, type MinionData } from './context.ts';
+import { collectAllGrains, hasCustomGrains } from './extensions/grains.ts';
 import { localJob } from './jobs.ts';
 import { listRunningJobs, signalRunningJob } from './running-jobs.ts';
 import { pillarLoad, usesLocalFiles } from './sources.ts';
@@ -15,8 +15,8 @@ export interface Supervisor {
   readonly master: MasterChannel | undefined;
   /** Later jobs must see this pillar. */
   adoptPillar(pillar: Dict): void;
-  /** Collects grains afresh, for this job and later ones. */
-  refreshGrains(): Dict;
+  /** Renews grains for this job and later ones: from `collected`, or else by collecting them. */
+  refreshGrains(collected: Dict | null): Dict;
   /** Undefined unless the supervisor is the daemon. */
   readonly ask?: (service: string, argument: Value) => Value;
 }
@@ -34,12 +34,12 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Pa
     if (!isMaster && service.startsWith('master.')) return askFromOutside(masterBeside(opts), service, argument);
     return supervisor?.ask ? supervisor.ask(service, argument) : askFromOutside(opts, service, argument);
   };
-  return createContext({
+  const context: Context = createContext({
     data,
     job,
     log,
     master,
-    toolkit: fullToolkit(opts),
+    toolkit: fullToolkit(opts, () => context),
     minion: {
       compilePillar: freshPillar,
       refreshPillar() {
@@ -47,7 +47,8 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Pa
         supervisor?.adoptPillar?.(data.pillar);
       },
       refreshGrains() {
-        data.grains = supervisor?.refreshGrains?.() ?? collectGrains(opts, log);
+        const collected = supervisor?.refreshGrains && !hasCustomGrains(opts) ? null : collectAllGrains(opts, log);
+        data.grains = supervisor?.refreshGrains?.(collected) ?? (collected as Dict);
       },
       runningJobs: () => listRunningJobs(opts).filter((other) => other.get('jid') !== job.jid),
       signalJob: (jid, signal) => signalRunningJob(opts, jid, signal),
@@ -59,6 +60,7 @@ export function openJob(data: MinionData, job: Job, log: Logger, supervisor?: Pa
       },
     },
   });
+  return context;
 }
 
 /** Compiles pillar from the roots in `opts`, for the minion whose id is there: on a master, or without one. */

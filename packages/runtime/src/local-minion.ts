@@ -1,9 +1,9 @@
-import { collectGrains } from '@brine/grains';
 import type { Logger } from '@brine/host';
 import type { Context } from '@brine/plugin';
 import { Dict, type Fields, type Value } from '@brine/values';
 import { type CallResult, callFunction } from './call.ts';
 import type { MinionData } from './context.ts';
+import { collectAllGrains } from './extensions/grains.ts';
 import { compileOwnPillar, openJob, type Supervisor } from './job-setting.ts';
 import { localJob, publishedJob } from './jobs.ts';
 import { whileListed } from './running-jobs.ts';
@@ -51,7 +51,7 @@ function lazyData(opts: Dict, log: Logger): MinionData {
   return {
     opts,
     get grains() {
-      grains ??= collectGrains(opts, log);
+      grains ??= collectAllGrains(opts, log);
       return grains;
     },
     set grains(fresh) {

@@ -42,6 +42,7 @@ function describeFailure(context: Context, name: string, { kind, message }: PyEr
   if (kind === 'CommandExecutionError') return `ERROR: ${message}`;
   if (kind === 'CommandNotFoundError') return `Command required for '${name}' not found: ${message}`;
   if (kind === 'SaltInvocationError') return `ERROR executing '${name}': ${message}`;
+  if (message.startsWith('Traceback (')) return `The minion function caused an exception: ${message}\n`;
   if (kind === 'TypeError') return `Passed invalid arguments to ${name}: ${message}\n${definition?.doc ?? ''}`;
   return `The minion function caused an exception: ${kind}: ${message}`;
 }

@@ -1,22 +1,31 @@
 import type { Subject } from '@brine/library';
-import { type Declaration, Registry } from '@brine/plugin';
+import { type Declaration, moduleOf, Registry } from '@brine/plugin';
+import { longTailAdvice } from '@brine/python';
 import { type Dict, textsAt } from '@brine/values';
 import type { Toolkit } from './context.ts';
+import type { JobExtensions } from './extensions/extensions.ts';
+import { ExtendedRegistry } from './extensions/registry.ts';
+import type { Shelf } from './extensions/shelf.ts';
 
-/** The subjects' functions and states, less the modules that the configuration turns off. */
-export function buildRegistries(subjects: readonly Subject[], opts: Dict): Pick<Toolkit, 'functions' | 'states'> {
+/** The subjects' and the extensions' functions and states, less the modules that the configuration turns off. */
+export function buildRegistries(
+  subjects: readonly Subject[],
+  opts: Dict,
+  extensions?: JobExtensions,
+): Pick<Toolkit, 'functions' | 'states'> {
+  const build = <T extends Declaration>(kind: 'modules' | 'states', all: T[], shelf?: () => Shelf<T>): Registry<T> => {
+    const allowed = textsAt(opts, kind === 'modules' ? 'whitelist_modules' : 'whitelist_state_modules');
+    const disabled = textsAt(opts, `disable_${kind}`);
+    const isEnabled = (module: string): boolean =>
+      (allowed.length === 0 || allowed.includes(module)) && !disabled.includes(module);
+    const builtIn = allowed.length + disabled.length === 0 ? all : all.filter(({ name }) => isEnabled(moduleOf(name)));
+    if (!shelf) return new Registry(builtIn);
+    return new ExtendedRegistry(builtIn, { shelf, isEnabled, adviceOn: (name) => longTailAdvice(opts, kind, name) });
+  };
   const functions = subjects.flatMap((subject) => subject.functions);
   const states = subjects.flatMap((subject) => subject.states ?? []);
   return {
-    functions: enabled(functions, textsAt(opts, 'whitelist_modules'), textsAt(opts, 'disable_modules')),
-    states: enabled(states, textsAt(opts, 'whitelist_state_modules'), textsAt(opts, 'disable_states')),
+    functions: build('modules', functions, extensions && (() => extensions.shelf('modules'))),
+    states: build('states', states, extensions && (() => extensions.shelf('states'))),
   };
-}
-
-function enabled<T extends Declaration>(definitions: T[], allowed: string[], disabled: string[]): Registry<T> {
-  const isEnabled = ({ name }: T): boolean => {
-    const module = name.slice(0, name.indexOf('.'));
-    return (allowed.length === 0 || allowed.includes(module)) && !disabled.includes(module);
-  };
-  return new Registry(definitions.filter(isEnabled));
 }

@@ -1,8 +1,6 @@
 import { spawn } from 'node:child_process';
-import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { bundlePath, processStatus, sleepSync } from '@brine/host';
+import { closeSync, fstatSync, readSync, writeSync } from 'node:fs';
+import { anonymousFile, bundlePath, processStatus, sleepSync } from '@brine/host';
 import { CommandError, type Context, type SpawnedCall } from '@brine/plugin';
 import { type Dict, dict, pack, unpack, type Value } from '@brine/values';
 import { resultFromValue } from './call.ts';
@@ -37,14 +35,6 @@ export function spawnCall(context: Context, name: string, args: readonly Value[]
       return value;
     },
   };
-}
-
-/** It holds pillar, so it has no name by the time anything is written. */
-function anonymousFile(): number {
-  const folder = mkdtempSync(join(tmpdir(), 'brine-'));
-  const fd = openSync(join(folder, 'call'), 'wx+', 0o600);
-  rmSync(folder, { recursive: true });
-  return fd;
 }
 
 function readAndClose(fd: number): Buffer {

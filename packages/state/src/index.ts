@@ -6,6 +6,7 @@ export { listUnder, tagOf } from './high.ts';
 export { option, withMasterOptions } from './options.ts';
 export { Problems, type SourceFile } from './problems.ts';
 export { performTask } from './run/call.ts';
+export { callState } from './run/direct.ts';
 export { execute, executeSteps, type RunOptions } from './run/executor.ts';
 export { PARALLEL_FUNCTION, performSpawnedTask } from './run/parallel.ts';
 export { EVERY_STATE, Pauses } from './run/pauses.ts';

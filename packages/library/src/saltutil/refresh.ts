@@ -27,9 +27,10 @@ const refreshGrains = defineFunction({
 
 const refreshModules = defineFunction({
   name: 'saltutil.refresh_modules',
-  doc: 'Collects grains again. Whether a function can work on this host is decided at each call.',
+  doc: 'Loads extensions and collects grains again. Whether a function can work on this host is decided at each call.',
   params: { async: param.flag(true) },
   run(context) {
+    context.extensions.reload();
     context.minion.refreshGrains();
     return true;
   },

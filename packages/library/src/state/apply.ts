@@ -1,6 +1,7 @@
 import { type Args, type Context, defineFunction, InvocationError, param } from '@brine/plugin';
 import { executeSteps, gatherTree, listUnder, type Selection, selectByTop, type Tree, withNeeds } from '@brine/state';
 import { type Dict, dict, str, truthy, type Value } from '@brine/values';
+import { syncBeforeHighstate } from '../saltutil/sync.ts';
 import { disabledReasons } from './disable.ts';
 import { inTurn } from './queue.ts';
 import { EXIT_COMPILE_ERROR, EXIT_STATE_FAILURE, RUN_PARAMS, Session, splitNames } from './session.ts';
@@ -31,13 +32,18 @@ function whitelisted(selection: Selection, whitelist: Value): Selection {
   return new Map([...selection].map(([env, wanted]) => [env, wanted.filter(({ pattern }) => names.includes(pattern))]));
 }
 
-function runTop(session: Session, args: Args<typeof TOP_KEYWORDS>): Value {
+function runTop(caller: Context, args: Args<typeof TOP_KEYWORDS>, settings?: Dict, isSynced = false): Value {
+  const session = new Session(caller, args, settings);
   const { context, problems } = session;
   const refusal = session.pillarRefusal();
   if (refusal) return refusal;
   const selection = selectByTop(context, problems);
   if (selection.size === 0 && !problems.any) {
     return noStates(context, 'No Top file or master_tops data matches found. Please see master log for details.');
+  }
+  if (!isSynced && !problems.any && syncBeforeHighstate(context, [...selection.keys()])) {
+    caller.minion.refreshPillar();
+    return runTop(caller, args, settings, true);
   }
   const tree = excluding(gatherTree(context, whitelisted(selection, args.whitelist), problems), args.exclude);
   return tree.high.size === 0 && !problems.any
@@ -55,7 +61,7 @@ const highstate = defineFunction({
       const name = 'Salt highstate run is disabled. To re-enable, run state.enable highstate';
       return { name, result: 'False', comment: 'Disabled' };
     }
-    return inTurn(context, 'state.highstate', args, () => runTop(new Session(context, args), args));
+    return inTurn(context, 'state.highstate', args, () => runTop(context, args));
   },
 });
 
@@ -65,7 +71,7 @@ const top = defineFunction({
   params: { topfn: param.text(), test, queue, ...TOP_KEYWORDS },
   outputter: 'highstate',
   run: (context, args) =>
-    inTurn(context, 'state.top', args, () => runTop(new Session(context, args, dict({ state_top: args.topfn })), args)),
+    inTurn(context, 'state.top', args, () => runTop(context, args, dict({ state_top: args.topfn }))),
 });
 
 const sls = defineFunction({

@@ -1,19 +1,16 @@
-import type { Context, Declaration, Registry } from '@brine/plugin';
+import { type Context, type Declaration, moduleOf, type Registry } from '@brine/plugin';
 import { Dict, dict, fnmatch, str, Tuple, type Value } from '@brine/values';
 
 export type Declared = Declaration & { unavailable?(context: Context): string | undefined };
 export type Entry = readonly [name: string, declaration: Declaration];
 
-export function moduleOf(name: string): string {
-  return name.split('.', 1)[0] as string;
-}
-
 /** What works on this host and fits any of the patterns: a module, a full name or a glob. No pattern means all. */
 export function select(context: Context, registry: Registry<Declared>, patterns: readonly Value[]): Entry[] {
   const fits = (name: string, pattern: string): boolean =>
     fnmatch(name, pattern) || moduleOf(name) === pattern.replace(/\.$/, '') || pattern === '';
-  return registry
-    .names()
+  // Listing everything would load all of the long tail.
+  const isPlain = patterns.length > 0 && patterns.every((pattern) => /^\w+\.\w+$/.test(str(pattern)));
+  return (isPlain ? [...new Set(patterns.map(str))].sort() : registry.names())
     .filter((name) => patterns.length === 0 || patterns.some((pattern) => fits(name, str(pattern))))
     .flatMap((name) => {
       const declaration = registry.get(name);

@@ -1,7 +1,15 @@
-import { type AnyFunction, type Context, type Declaration, defineFunction, param, Registry } from '@brine/plugin';
+import {
+  type AnyFunction,
+  type Context,
+  type Declaration,
+  defineFunction,
+  moduleOf,
+  param,
+  Registry,
+} from '@brine/plugin';
 import type { Value } from '@brine/values';
 import type { Subject } from '../subject.ts';
-import { argspec, byName, type Declared, type Entry, moduleOf, select } from './catalog.ts';
+import { argspec, byName, type Declared, type Entry, select } from './catalog.ts';
 import { manualPage } from './manual.ts';
 
 /** The same four questions are asked of execution functions, of states and of runners. */
@@ -37,9 +45,12 @@ function describing(prefix: string, noun: string, registryOf: (context: Context)
 
 const reloadModules = defineFunction({
   name: 'sys.reload_modules',
-  doc: 'Returns True. There is nothing to reload: whether a module can work on this host is judged on each call.',
+  doc: 'Makes this job load its extensions again. Every job starts by doing so.',
   params: {},
-  run: () => true,
+  run({ extensions }) {
+    extensions.reload();
+    return true;
+  },
 });
 
 export const sysSubject: Subject = {

@@ -21,6 +21,7 @@ export class FleetServices {
     const runNested = async (request: Value): Promise<Value> => (await run(nestedCall(request as Dict))).report;
     this.byName = new Map<string, Service>([
       ['master.publish', (request) => this.publish(request as Dict)],
+      ['master.start', (request) => this.start(request as Dict)],
       ['master.run', (requests) => Promise.all((requests as Value[]).map(runNested))],
       ['master.awaitEvents', (request) => this.awaitEvents(request as Dict)],
       ['master.fire', (event) => host.fire(...(event as [string, Dict]))],
@@ -47,6 +48,12 @@ export class FleetServices {
       }
       return results;
     });
+  }
+
+  /** Publishes without waiting. Gives `jid` and `minions`, or nothing if no minion matches. */
+  private start(request: Dict): Promise<Dict> {
+    const client = new LocalClient(this.host.opts, this.host.link(textAt(request, 'user') ?? 'root'));
+    return this.using(client, async () => dict({ ...(await client.publish(jobOf(request))) }));
   }
 
   /** Waits for an event under `tag` from each of `ids`. Gives those that came in time, in order. */

@@ -1,8 +1,7 @@
 import { defaultOptions } from '@brine/config';
-import { collectGrains } from '@brine/grains';
 import { CommandError, type Context, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions, whyLacking } from '@brine/runner';
-import { type Daemon, listRunningJobs, localJob, openJob, type Tasks } from '@brine/runtime';
+import { collectAllGrains, type Daemon, findRunner, listRunningJobs, localJob, openJob, type Tasks } from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
 import type { RunnerCall, WorkerRequest } from '../runners/call.ts';
 import { invokeRunner, misused } from '../runners/invoke.ts';
@@ -15,13 +14,13 @@ export const runnerTasks: Tasks = {
     const [client, name, args, kwargs, jid, user, saltenv, tellStart] = argument as WorkerRequest;
     registries ??= { runner: new Registry(runners), wheel: new Registry(wheelFunctions) };
     if (tellStart) daemon.call('started');
-    const runner = registries[client].get(name);
+    let isFlagged = false;
+    const context = contextOf(daemon, jid, user, () => (isFlagged = true));
+    const runner = client === 'runner' ? findRunner(context, name) : registries[client].get(name);
     if (!runner && whyLacking(name)) throw new CommandError(`${name} is not supported: ${whyLacking(name)}`);
     if (!runner)
       return dict({ ...misused(`'${name}' is not available.${didYouMean(name, registries[client].names())}`) });
     if (saltenv !== null && lacksSaltenv(runner, args, kwargs)) kwargs.set('saltenv', saltenv);
-    let isFlagged = false;
-    const context = contextOf(daemon, jid, user, () => (isFlagged = true));
     const ending = invokeRunner(runner, context, args, kwargs);
     return dict({ ...ending, status: isFlagged && ending.status === 'ok' ? 'flagged' : ending.status });
   },
@@ -97,7 +96,7 @@ function openMasterMinion(
   const data = {
     opts,
     get grains() {
-      grains ??= collectGrains(opts, log);
+      grains ??= collectAllGrains(opts, log);
       return grains;
     },
     set grains(fresh) {

@@ -7,7 +7,7 @@ export function refreshGrainsRegularly({ opts, workshop, cleanups, inBackground 
   if (minutes === 0) return;
   const refresh = async (): Promise<void> => {
     const before = workshop.data.grains;
-    if (!equals(before, workshop.refreshGrains())) await workshop.refreshPillar();
+    if (!equals(before, await workshop.refreshGrains())) await workshop.refreshPillar();
   };
   const timer = setInterval(() => inBackground('refresh grains', refresh()), minutes * 60_000);
   cleanups.add(() => clearInterval(timer));

@@ -18,11 +18,11 @@ export function serveOwnBus(core: MinionCore): void {
     _salt_error: (data, tag) => forward(dict({ pretag: null, data, tag })),
     pillar_refresh: refreshPillar,
     async grains_refresh(data) {
-      const changed = !equals(workshop.data.grains, workshop.refreshGrains());
+      const changed = !equals(workshop.data.grains, await workshop.refreshGrains());
       if (changed || truthy(data.get('force_refresh'))) await refreshPillar();
     },
-    module_refresh(data) {
-      workshop.refreshGrains();
+    async module_refresh(data) {
+      await workshop.refreshGrains();
       if (truthy(data.get('notify'))) bus.fire(MODULES_REFRESHED, dict({ complete: true }));
     },
   };

@@ -26,8 +26,21 @@ const SOURCES: ReadonlyMap<string, PillarSource> = new Map([
   stack,
 ]);
 
-export function findSource(_context: Context, name: string): PillarSource {
-  const source = SOURCES.get(name);
+/** One from `_pillar`. It gets the minion's id and the pillar so far, and then its own settings. */
+function extensionSource(context: Context, name: string): PillarSource | undefined {
+  const found = context.extensions.find('pillar', `${name}.ext_pillar`, SOURCES.has(name));
+  const reason = found?.unavailable?.(context);
+  if (reason !== undefined) throw new SourceFailure(reason);
+  if (!found) return undefined;
+  return (asking, { minionId, pillar, args, kwargs, extraMinionData }) => {
+    const wantsExtra = extraMinionData.size > 0 && Object.hasOwn(found.params, 'extra_minion_data');
+    const keywords = wantsExtra ? kwargs.copy().set('extra_minion_data', extraMinionData) : kwargs;
+    return found.invoke(asking, [minionId, pillar, ...args], keywords);
+  };
+}
+
+export function findSource(context: Context, name: string): PillarSource {
+  const source = extensionSource(context, name) ?? SOURCES.get(name);
   if (!source) throw new SourceFailure(`there is no such source.${didYouMean(name, SOURCES.keys())}`);
   return source;
 }

@@ -1,6 +1,8 @@
 import { Callable, type CallContext, define, type Protocol, TemplateObject, toPlain, Undefined } from '@brine/jinja';
-import type { Context } from '@brine/plugin';
-import { Dict, didYouMean, Tuple, type Value } from '@brine/values';
+import { type Context, moduleOf } from '@brine/plugin';
+import { Dict, Tuple, type Value } from '@brine/values';
+
+const seenModules = (): Set<string> => new Set();
 
 /** The variable `salt`: `salt['cmd.run']`, `salt.cmd.run` and `'cmd.run' in salt`. */
 export class SaltFunctions extends TemplateObject implements Protocol {
@@ -24,14 +26,13 @@ export class SaltFunctions extends TemplateObject implements Protocol {
   private whyAbsent(name: string): string {
     const { functions } = this.context;
     const reason = functions.get(name)?.unavailable?.(this.context);
-    return `The function '${name}' is not available${reason ? `: ${reason}` : `.${didYouMean(name, functions.names())}`}`;
+    return `The function '${name}' is not available${reason ? `: ${reason}` : `.${functions.advice(name)}`}`;
   }
 
   attribute(name: string, call: CallContext): Value | undefined {
-    if (modulesOf(this.context).has(name)) return new SaltModule(this, name);
     if (name === 'keys')
       return define(name, [], () => this.context.functions.names().filter((key) => this.contains(key)));
-    if (name !== 'get') return undefined;
+    if (name !== 'get') return this.hasModule(name) ? new SaltModule(this, name) : undefined;
     return define(name, ['key', ['default', null]], (key, fallback) =>
       this.contains(key) ? (this.item(key, call) as Value) : fallback,
     );
@@ -44,7 +45,12 @@ export class SaltFunctions extends TemplateObject implements Protocol {
   }
 
   names(): string[] {
-    return [...modulesOf(this.context)];
+    return [...new Set(this.context.functions.names().map(moduleOf))];
+  }
+
+  private hasModule(name: string): boolean {
+    const seen = this.context.scratch(seenModules);
+    return seen.has(name) || (this.context.functions.inModule(name).length > 0 && Boolean(seen.add(name)));
   }
 }
 
@@ -63,14 +69,6 @@ class SaltModule extends TemplateObject implements Protocol {
   attribute(name: string, call: CallContext): Value | undefined {
     return this.salt.item(this.prefix + name, call);
   }
-}
-
-const modules = new WeakMap<Context['functions'], ReadonlySet<string>>();
-
-function modulesOf({ functions }: Context): ReadonlySet<string> {
-  const names = modules.get(functions) ?? new Set(functions.names().map((name) => name.slice(0, name.indexOf('.'))));
-  modules.set(functions, names);
-  return names;
 }
 
 /**

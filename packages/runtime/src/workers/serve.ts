@@ -1,6 +1,6 @@
-import { readSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { errorCode, LOG_LEVELS, Logger, PREFIX_BYTES } from '@brine/host';
+import { errorCode, LOG_LEVELS, Logger, PREFIX_BYTES, readExactly } from '@brine/host';
 import { PyError, type Value } from '@brine/values';
 import { asPyError } from '../call.ts';
 import { CHANNEL_FD, decodeMessage, encodeMessage, type Message } from './messages.ts';
@@ -72,21 +72,6 @@ function send(message: Message): void {
 }
 
 function receive(): Message {
-  return decodeMessage(readExactly(readExactly(PREFIX_BYTES).readUInt32BE(0)));
-}
-
-function readExactly(size: number): Buffer {
-  const bytes = Buffer.allocUnsafe(size);
-  for (let done = 0; done < size; ) {
-    try {
-      const count = readSync(CHANNEL_FD, bytes, done, size - done, null);
-      if (count === 0) process.exit(0);
-      done += count;
-    } catch (error) {
-      if (errorCode(error) === 'ECONNRESET') process.exit(0);
-      // SIGCHLD from a background program interrupts the wait.
-      if (errorCode(error) !== 'EINTR') throw error;
-    }
-  }
-  return bytes;
+  const read = (size: number): Buffer => readExactly(CHANNEL_FD, size) ?? process.exit(0);
+  return decodeMessage(read(read(PREFIX_BYTES).readUInt32BE(0)));
 }

@@ -46,15 +46,22 @@ function forName(shared: Dict, entry: Value): Dict {
 const REACTIVE_IN_SALT =
   'at cmd docker_container docker_image etcd event kernelpkg module mount pkg service supervisord test tomcat';
 
-/** The state modules that have a reaction to `watch` and `listen`. */
-export function reactiveModules({ states }: Context): ReadonlySet<string> {
-  const own = states.names().filter((name) => states.get(name)?.onWatch);
-  return new Set([...REACTIVE_IN_SALT.split(' '), ...own.map((name) => name.slice(0, name.indexOf('.')))]);
+/** Tells whether a state module has a reaction to `watch` and `listen`. */
+export function reactionTest({ states }: Context): (module: string) => boolean {
+  const known = new Map(REACTIVE_IN_SALT.split(' ').map((module) => [module, true]));
+  return (module) => {
+    if (!known.has(module))
+      known.set(
+        module,
+        states.inModule(module).some((name) => states.get(name)?.onWatch),
+      );
+    return known.get(module) === true;
+  };
 }
 
 /** For a module with no reaction, `watch` means `require`. */
-export function demoteWatches(chunk: Dict, reactive: ReadonlySet<string>): void {
-  if (reactive.has(field(chunk, 'state'))) return;
+export function demoteWatches(chunk: Dict, reacts: (module: string) => boolean): void {
+  if (!(chunk.has('watch') || chunk.has('watch_any')) || reacts(field(chunk, 'state'))) return;
   for (const suffix of ['', '_any']) {
     if (!chunk.has(`watch${suffix}`)) continue;
     const references = [`require${suffix}`, `watch${suffix}`].flatMap((key) => listAt(chunk, key) ?? []);

@@ -3,7 +3,7 @@ import { type Dict, fnmatch, listAt, textsAt, type Value } from '@brine/values';
 import { declarations, functionOf } from '../high.ts';
 import type { Problems } from '../problems.ts';
 import type { Tree } from '../tree/gather.ts';
-import { chunksOf, demoteWatches, reactiveModules } from './chunks.ts';
+import { chunksOf, demoteWatches, reactionTest } from './chunks.ts';
 import { findCycles, reportCycle } from './cycles.ts';
 import { Exclusions } from './exclude.ts';
 import { applyExtensions } from './extend.ts';
@@ -54,8 +54,8 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
       .filter(({ id, body }) => !exclusions.covers(id, body))
       .flatMap((declaration) => chunksOf(declaration, orchestrationJid)),
   );
-  const reactive = reactiveModules(context);
-  for (const chunk of chunks) demoteWatches(chunk, reactive);
+  const reacts = reactionTest(context);
+  for (const chunk of chunks) demoteWatches(chunk, reacts);
 
   const { graph, cycles } = linkChunks(chunks, tree, disabledRequisites);
   graph.reportBroken(problems, showOnly ? warn : undefined);

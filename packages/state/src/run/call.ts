@@ -3,7 +3,6 @@ import {
   bindArguments,
   type Context,
   failed,
-  isPlan,
   type Outcome,
   type Plan,
   type StateContext,
@@ -11,9 +10,10 @@ import {
   type Trigger,
 } from '@brine/plugin';
 import { type Dict, dict, maskSecrets, str, textAt, truthy } from '@brine/values';
-import { reactiveModules } from '../compile/chunks.ts';
+import { reactionTest } from '../compile/chunks.ts';
 import { field, functionOf, listUnder } from '../high.ts';
 import { checkedResult, meetsGlobalConditions, reasonToSkip } from './conditions.ts';
+import { carryOut } from './direct.ts';
 import {
   exceptionFailure,
   failure,
@@ -55,7 +55,7 @@ export function performTask(context: Context, task: Task, counter: RunCounter): 
   const state = resolveState(context, low);
   const refuse = (faults: string[]): Dict => logged(context, refusal(low, faults).set('__run_num__', counter.next()));
   if (Array.isArray(state)) return refuse(state);
-  if (onlyReact && !state.onWatch && !reactiveModules(context).has(field(low, 'state'))) {
+  if (onlyReact && !state.onWatch && !reactionTest(context)(field(low, 'state'))) {
     return refuse(describeAbsence(context, low, `${field(low, 'state')}.mod_watch`));
   }
   const result = onlyReact ? undefined : new Call(context, task, state).run(counter);
@@ -173,7 +173,7 @@ class Call {
     const umask = umaskOf(this.task.low);
     const usualUmask = umask === undefined ? undefined : process.umask(umask);
     try {
-      return resultOf(this.carryOut(this.plan(args)), name, this.state.resultOrder);
+      return resultOf(carryOut(this.plan(args), this.context.test), name, this.state.resultOrder);
     } catch (error) {
       if (!(error instanceof StateFailure)) throw error;
       return resultOf(failed(error.message), name, this.state.resultOrder);
@@ -187,14 +187,6 @@ class Call {
     const bound = bindArguments(state, [], args, (message) => context.warn(message));
     if (!trigger) return state.plan(context, bound);
     return state.onWatch?.(context, bound, trigger) ?? failed(`${state.name} does not work with the watch requisite`);
-  }
-
-  private carryOut(step: Outcome | Plan): Outcome {
-    if (!isPlan(step)) return step;
-    const { name, comment, changes } = step;
-    if (this.context.test) return { result: null, name, comment, changes };
-    const outcome = step.apply();
-    return { ...outcome, name: outcome.name ?? name };
   }
 }
 

@@ -7,6 +7,7 @@ import { field, functionOf, listUnder, tagOf } from '../high.ts';
 import { Aggregator } from './aggregate.ts';
 import { forecastTask, performTask, type Task } from './call.ts';
 import { announceResult } from './events.ts';
+import { mayChangeExtensions, takeSubStates } from './extensions.ts';
 import { findListeners, listenerChunk } from './listeners.ts';
 import { ParallelStates } from './parallel.ts';
 import { awaitClearance } from './pauses.ts';
@@ -188,7 +189,8 @@ class Executor {
   private perform(tag: string, task: Task, total: number, remark = ''): void {
     const end = (): void => {
       const result = this.results.get(tag) as Dict;
-      this.sparing(result, 'Reloading', () => this.reload(task.low));
+      this.sparing(result, 'Reloading', () => this.reload(task.low, result));
+      this.adoptSubStates(task.low, result);
       this.conclude(task.low, result.set('comment', field(result, 'comment') + remark), total);
     };
     if (truthy(task.low.get('parallel')) && !task.mock) {
@@ -199,10 +201,14 @@ class Executor {
     }
   }
 
-  /** Nothing is needed for `reload_modules`: whether a function works on this host is asked at every call. */
-  private reload(low: Dict): void {
+  private reload(low: Dict, result: Dict): void {
+    if (mayChangeExtensions(low, result)) this.context.extensions.reload();
     if (truthy(low.get('reload_grains'))) this.context.minion.refreshGrains();
     if (truthy(low.get('reload_pillar'))) this.context = this.context.derive({ pillar: this.options.reloadPillar() });
+  }
+
+  private adoptSubStates(low: Dict, result: Dict): void {
+    for (const [tag, sub] of takeSubStates(low, result, this.counter)) this.results.set(tag, sub);
   }
 
   /** Work that needs the master may fail, and must not take the results so far with it. */

@@ -61,7 +61,7 @@ export function resolveState(context: Context, low: Dict): AnyState | string[] {
 
 /** `reason` is why a state that exists cannot work on this host. */
 export function describeAbsence(context: Context, low: Dict, full: string, reason?: string): string[] {
-  const suggestion = reason === undefined ? didYouMean(full, context.states.names()).trim() : '';
+  const suggestion = reason === undefined ? context.states.advice(full).trim() : '';
   const why = reason && `Reason: '${field(low, 'state')}' __virtual__ returned False: ${reason}`;
   const lines = low.has('__sls__')
     ? [`State '${full}' was not found in SLS '${field(low, '__sls__')}'`, why ?? `Reason: '${full}' is not available.`]
