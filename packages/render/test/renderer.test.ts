@@ -55,7 +55,7 @@ test.each([
   ["{{ salt.pillar.gte('a') }}", /'pillar.gte' is not available. Did you mean 'pillar.get'/],
   ["{{ 'a' | regex_replcae('a', 'b') }}", /Did you mean 'regex_replace'/],
   ['#!jinja|ymal\n', /renderer 'ymal' is not available. Did you mean 'yaml'/],
-  ['#!py\ndef run(): pass', /renderer 'py' is not available/],
+  ['#!pydsl\npass', /renderer 'pydsl' is not available/],
   ['#!yaml|jinja\na: 1', /'jinja' renderer needs text/],
   ['#!jinja -x|yaml\n', /Unknown renderer option: -x/],
   ['#jinja2: {"newline_sequence": 5}\n', /Bad Jinja option/],

@@ -15,7 +15,7 @@ export function buildRegistries(
 ): Pick<Toolkit, 'functions' | 'states'> {
   const build = <T extends Declaration>(kind: 'modules' | 'states', all: T[], shelf?: () => Shelf<T>): Registry<T> => {
     const allowed = textsAt(opts, kind === 'modules' ? 'whitelist_modules' : 'whitelist_state_modules');
-    const disabled = textsAt(opts, `disable_${kind}`);
+    const disabled = textsAt(opts, kind === 'modules' ? 'disable_modules' : 'disable_states');
     const isEnabled = (module: string): boolean =>
       (allowed.length === 0 || allowed.includes(module)) && !disabled.includes(module);
     const builtIn = allowed.length + disabled.length === 0 ? all : all.filter(({ name }) => isEnabled(moduleOf(name)));
