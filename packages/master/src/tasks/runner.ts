@@ -1,7 +1,15 @@
 import { defaultOptions } from '@brine/config';
 import { CommandError, type Context, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions, whyLacking } from '@brine/runner';
-import { collectAllGrains, type Daemon, findRunner, listRunningJobs, localJob, openJob, type Tasks } from '@brine/runtime';
+import {
+  collectAllGrains,
+  type Daemon,
+  findRunner,
+  listRunningJobs,
+  localJob,
+  openJob,
+  type Tasks,
+} from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
 import type { RunnerCall, WorkerRequest } from '../runners/call.ts';
 import { invokeRunner, misused } from '../runners/invoke.ts';
