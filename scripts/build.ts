@@ -50,6 +50,8 @@ function compile(source: string): Buffer {
   return script.createCachedData();
 }
 
+replace(join(dist, 'pam_check.py'), readFileSync(join(root, 'packages/master/src/access/pam_check.py')));
+
 const [launcher] = bundle([join(__dirname, 'launcher.ts')]).outputs as [OutputFile];
 
 // One bundle per command, so that each loads only what it uses.

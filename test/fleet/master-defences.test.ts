@@ -55,7 +55,7 @@ describe('without a key', () => {
       await tagsOf(async () => {
         for (const key of attempts) expect(repr(await publish({ tgt: '*', key }))).toContain('AuthenticationError');
       }),
-    ).toEqual([]);
+    ).toEqual(attempts.map(() => 'brine/audit/login/failed'));
     expect(await jidFor({ tgt: 'alice' })).toMatch(/^\d{20}$/);
     expect(repr(await publish({ tgt: 'alice', jid: '../../x' }))).toContain('must be 20 digits');
   });

@@ -1,1 +1,1 @@
-export {};
+export { type RunningApi, startApi } from './server.ts';

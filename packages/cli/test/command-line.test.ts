@@ -37,7 +37,7 @@ describe('options', () => {
     ['-t soon', "option -t: expected an integer, not 'soon'"],
     ['-l loud', 'option -l: expected one of all, '],
     ['--module-executors sudo', 'Brine does not support --module-executors'],
-    ['--eauth=pam', 'Brine does not support --auth'],
+    ['--start-event', 'Brine does not support --start-event'],
   ])('%s is a usage error', (line, message) => {
     expect(() => parse(line)).toThrow(
       expect.objectContaining({ exitCode: 64, message: expect.stringContaining(message) }),
@@ -48,7 +48,7 @@ describe('options', () => {
     const names = allFlags(spec).flatMap(spellings);
     expect(names).toEqual([...new Set(names)]);
     expect(helpText(spec)).toContain('--out-file <FILE>');
-    expect(helpText(spec)).not.toMatch(/--range|--username/);
+    expect(helpText(spec)).not.toMatch(/--range|--start-event/);
   });
 });
 
@@ -71,7 +71,7 @@ describe('a Saltfile', () => {
 
   test.each([
     ['salt: {timeout: soon}', /Saltfile: option timeout: expected an integer/],
-    ['salt: {eauth: pam}', /Saltfile: Brine does not support/],
+    ['salt: {start_event: true}', /Saltfile: Brine does not support/],
     ['salt: [a]', /Saltfile must map each command/],
     ['salt: {a', /Saltfile:1:/],
   ])('%s is an error that names the file', (text, message) => {

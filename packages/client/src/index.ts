@@ -1,7 +1,10 @@
 export { type BatchEvent, type BatchOptions, runInBatches } from './batch.ts';
 export { type BatchRecord, listBatches, requestBatchStop } from './batch-register.ts';
 export { LocalClient, type RunningJob } from './client.ts';
+export * from './credentials.ts';
 export type { Job, JobTarget, Outcome, Patience, Publication, Returned, Silent } from './job.ts';
 export { type MasterLink, socketLink } from './link.ts';
-export { BadTargetError } from './publish.ts';
+export * from './master-calls.ts';
+export { BadTargetError, previewOnMaster } from './publish.ts';
+export * from './silence.ts';
 export { narrowToSubset } from './subset.ts';

@@ -1,7 +1,9 @@
-import { UserError } from '@brine/host';
+import { accessSync, constants } from 'node:fs';
+import { errorCode, UserError } from '@brine/host';
 import { compileTarget, expandCompound, expandNodegroup, TargetError } from '@brine/match';
 import { KeyStore } from '@brine/store';
 import { Dict, dict, dictAt, type Fields, listAt, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { AccessError } from './credentials.ts';
 import type { Job, JobTarget, Publication } from './job.ts';
 import type { MasterLink } from './link.ts';
 
@@ -43,10 +45,12 @@ export function readPublication(reply: Value): Publication | undefined {
     : undefined;
 }
 
-function unlessRefused(reply: Value): Dict {
+export function unlessRefused(reply: Value): Dict {
   const error = reply instanceof Dict ? reply.get('error') : reply || 'it gave no reason';
   if (reply instanceof Dict && !truthy(error)) return reply;
   const reason = error instanceof Dict ? error.get('message') : error;
+  const name = (error instanceof Dict && textAt(error, 'name')) || '';
+  if (/Auth(?:entic|oriz)ationError$/.test(name)) throw new AccessError(str(reason ?? name), reply as Dict);
   throw new UserError(`The master refused the request: ${str(reason ?? null)}`);
 }
 
@@ -56,15 +60,29 @@ export async function matchMinions(target: JobTarget, opts: Dict, link: MasterLi
   const compiled = explainingFaults(() =>
     compileTarget(tgt, tgtType, { delimiter, nodegroups: dictAt(opts, 'nodegroups') }),
   );
-  if (!compiled.needsData) {
+  // Other users cannot list the keys.
+  if (!compiled.needsData && isReadable(textAt(opts, 'pki_dir') ?? '')) {
     const [grains, pillar] = [new Dict(), new Dict()];
     const accepted = new KeyStore(textAt(opts, 'pki_dir') ?? '').list('accepted');
     return accepted.filter((id) => compiled.matches({ id, grains, pillar }));
   }
-  const reply = unlessRefused(
-    await link.request(dict({ cmd: 'brine_match', ...wireTarget(target, opts), kwargs: { delimiter } })),
-  );
+  return previewOnMaster({ ...target, fun: 'test.ping' }, opts, link);
+}
+
+/** The minions that the master would send a job to. It refuses if it would refuse the job. */
+export async function previewOnMaster(job: Job, opts: Dict, link: MasterLink): Promise<string[]> {
+  const reply = unlessRefused(await link.request(publishLoad(job, opts).set('cmd', 'brine_match')));
+  if (reply.has('load')) readPublication(reply);
   if (!listAt(reply, 'minions'))
     throw new UserError('Only a Brine master can preview a target that reads grains or pillar.');
   return textsAt(reply, 'minions');
+}
+
+function isReadable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK);
+    return true;
+  } catch (error) {
+    return errorCode(error) !== 'EACCES';
+  }
 }

@@ -24,6 +24,19 @@ export function loadMasterConfig(request: ConfigRequest = {}): LoadedConfig {
   return loadConfig('master', request);
 }
 
+/** The master's config, with a log and a pid file of salt-api's own. */
+export function loadApiConfig(request: ConfigRequest = {}): LoadedConfig {
+  const loaded = loadMasterConfig(request);
+  const { opts } = loaded;
+  const own = {
+    log_file: textAt(opts, 'api_logfile') ?? '/var/log/salt/api',
+    pidfile: textAt(opts, 'api_pidfile') ?? '/var/run/salt-api.pid',
+  };
+  for (const [key, path] of Object.entries(own)) if (!request.overrides?.has(key)) opts.set(key, path);
+  derivePaths(opts, 'master');
+  return loaded;
+}
+
 export function loadMinionConfig(request: ConfigRequest = {}): LoadedConfig {
   return loadConfig('minion', request);
 }

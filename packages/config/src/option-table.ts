@@ -3,6 +3,7 @@
 /** Options that Brine acts on, by the kind of value that they take. */
 export const IMPLEMENTED = {
   flag: `
+    events_insecure_auth permissive_acl sudo_acl
     autoload_dynamic_modules clean_dynamic_modules python_long_tail
     allow_minion_key_revoke archive_jobs auth_events auto_accept beacons_before_connect
     cli_summary cmd_safe color enable_fqdns_grains
@@ -20,12 +21,14 @@ export const IMPLEMENTED = {
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
     presence_events scheduler_before_connect`,
   integer: `
+    eauth_max_failures
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
     log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
     process_count_max proxy_port reactor_worker_hwm reactor_worker_threads request_channel_tries
     returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog
     zmq_heartbeat_ivl zmq_heartbeat_timeout`,
   number: `
+    eauth_failure_window rest_timeout token_expire
     python_call_timeout
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
@@ -35,6 +38,7 @@ export const IMPLEMENTED = {
     timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
+    api_logfile api_pidfile auth.pam.python auth.pam.service sharedsecret token_file
     python_interpreter
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
@@ -44,6 +48,7 @@ export const IMPLEMENTED = {
     proxy_host proxy_password proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm
     sock_dir source_address state_output state_top state_top_saltenv top_file top_file_merging_strategy user`,
   texts: `
+    netapi_enable_clients
     beacons_dirs engines_dirs grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_dirs
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
     decrypt_pillar_renderers exclude_ext_pillar on_demand_ext_pillar pass_to_ext_pillars
@@ -55,11 +60,13 @@ export const IMPLEMENTED = {
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',
   dict: `
+    external_auth publisher_acl publisher_acl_blacklist rest_cherrypy
     beacons
     grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups peer peer_run
     providers
     reactor_limits schedule`,
   any: `
+    token_expire_user_override
     extmod_blacklist extmod_whitelist
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     decrypt_pillar ext_pillar
@@ -85,9 +92,9 @@ export const REFUSED = {
     cache discovery fips_mode ipc_mode keys.cache_driver master_tops
     outputter_dirs ssl transport transport_opts`,
   master: `
-    cluster_id cluster_peers drop_messages_signature_fail enable_ssh_minions external_auth
-    master_sign_pubkey master_use_pubkey_signature order_masters publisher_acl
-    publisher_acl_blacklist require_minion_sign_messages signing_key_pass sudo_acl`,
+    cluster_id cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions
+    master_sign_pubkey master_use_pubkey_signature order_masters
+    require_minion_sign_messages signing_key_pass`,
   minion: `
     always_verify_signature id_function master_uri_format minion_sign_messages
     module_executors render_dirs snapper_states

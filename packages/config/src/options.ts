@@ -22,6 +22,8 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
   master: {
     event_length_prefix: false,
     remote_root_key: false,
+    eauth_max_failures: 5,
+    eauth_failure_window: 300,
     max_pending_keys: 10_000,
     health: {},
     zmq_heartbeat_ivl: 10_000,

@@ -46,7 +46,7 @@ test.each([
   ['log_file: udp://loghost:514', {}, /syslog/],
   ['fileserver_backend: [roots, gitfs]', {}, /cannot be 'gitfs': Brine supports roots/],
   ['transport: tcp', {}, /master:1:1: Brine does not support the option 'transport'/],
-  ['external_auth: {pam: {}}', {}, /does not support the option 'external_auth'/],
+  ['order_masters: True', {}, /does not support the option 'order_masters'/],
   ['db: {password: "sdb://vault/x"}', {}, /'db' uses sdb/],
   ['include: other', { other: 'include: master' }, /other:1:1: The includes form a loop/],
   ['', { 'master.d/a.conf/x': '' }, /Cannot read .*a\.conf: it is a folder/],

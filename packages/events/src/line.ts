@@ -7,7 +7,7 @@ export function eventLine({ tag, data }: SaltEvent, pretty: boolean): string {
 }
 
 /** JSON has neither bytes nor dates. */
-function asJsonData(value: Value): Value {
+export function asJsonData(value: Value): Value {
   if (Array.isArray(value)) return value.map(asJsonData);
   if (value instanceof Dict) return new Dict([...value].map(([key, item]) => [asJsonData(key), asJsonData(item)]));
   if (value instanceof PyObject) return value.str();

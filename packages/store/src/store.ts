@@ -50,5 +50,10 @@ export interface Store {
   saveMinion(record: MinionRecord): Promise<void>;
   removeMinion(id: string): Promise<void>;
   minions(): Promise<MinionRecord[]>;
+  /** Keeps a login's data under the hash of its token, and removes those that have expired. */
+  addToken(hash: string, expiresAt: number, data: Dict): Promise<void>;
+  /** Undefined once it has expired. */
+  token(hash: string): Promise<Dict | undefined>;
+  removeToken(hash: string): Promise<void>;
   close(): void;
 }

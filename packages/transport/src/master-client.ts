@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { errorCode, UserError } from '@brine/host';
@@ -13,6 +14,12 @@ const WILDCARD_ADDRESSES = new Map([
   ['::', '::1'],
 ]);
 
+/** For whom salt-api sends a request, and the `relayKeyOf` the root key. */
+export interface Relay {
+  readonly address: string;
+  readonly key: string;
+}
+
 /** How a command on the master's own host talks to it. */
 export class MasterClient {
   private readonly client: RequestClient;
@@ -23,9 +30,15 @@ export class MasterClient {
     this.client = new RequestClient(endpoint(opts, WILDCARD_ADDRESSES.get(host) ?? host, port));
   }
 
-  async clearRequest(load: Dict, timeoutMs: number): Promise<Value> {
+  async clearRequest(load: Dict, timeoutMs: number, relay?: Relay): Promise<Value> {
     // `client` spares our master the files that only Salt's own commands read.
-    const envelope = dict({ enc: 'clear', load, version: PROTOCOL_VERSION, client: 'brine' });
+    const envelope = dict({
+      enc: 'clear',
+      load,
+      version: PROTOCOL_VERSION,
+      client: 'brine',
+      relay: relay && { ...relay },
+    });
     return unpack(await this.client.request(pack(envelope), timeoutMs));
   }
 
@@ -54,12 +67,21 @@ export function rootKeyPath(opts: Dict): string {
   return join(textAt(opts, 'cachedir') ?? '', `.${textAt(opts, 'user') ?? 'root'}_key`);
 }
 
+/** Proves that a request is salt-api's, and permits nothing. */
+export function relayKeyOf(rootKey: string): string {
+  return createHash('sha256').update(`relay ${rootKey}`).digest('hex');
+}
+
+export class NoRootKeyError extends UserError {}
+
+/** The root key, or for a user in `publisher_acl` their own. */
 export function readRootKey(opts: Dict): string {
-  const path = rootKeyPath(opts);
+  const own = process.geteuid?.() === 0 ? undefined : join(textAt(opts, 'cachedir') ?? '', `.${accountName()}_key`);
+  const path = own && existsSync(own) ? own : rootKeyPath(opts);
   try {
     return readFileSync(path, 'utf8');
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') throw new UserError(`The master has not been started: there is no ${path}`);
-    throw new UserError(`Cannot read ${path} (${errorCode(error)}). Run this as root, or as the master's user.`);
+    if (errorCode(error) === 'ENOENT') throw new NoRootKeyError(`The master has not been started: there is no ${path}`);
+    throw new NoRootKeyError(`Cannot read ${path} (${errorCode(error)}). Run this as root, or as the master's user.`);
   }
 }

@@ -119,11 +119,17 @@ export const ARGUMENT_FLAGS: readonly Flag[] = [
   { names: '--no-parse', key: 'no_parse', value: 'NAMES', help: 'Keep these keyword arguments as text: a,b,c.' },
 ];
 
-export const EAUTH_FLAGS: readonly Flag[] = [
-  unsupported('--auth --eauth --external-auth', 'eauth', 'METHOD'),
-  unsupported('-T --make-token', 'mktoken'),
-  unsupported('--username', 'username', 'NAME'),
-  unsupported('--password', 'password', 'PASSWORD'),
+/** `salt-key` has another use for `-a`. */
+export const eauthFlags = (short = '-a'): Flag[] => [
+  {
+    names: `${short} --auth --eauth --external-auth`.trim(),
+    key: 'eauth',
+    value: 'METHOD',
+    help: 'Log in with pam, file or sharedsecret.',
+  },
+  { names: '-T --make-token', key: 'mktoken', help: 'Keep a token, so that later commands ask for no password.' },
+  { names: '--username', key: 'username', value: 'NAME', help: 'Log in as this user. Default: ask.' },
+  { names: '--password', key: 'password', value: 'PASSWORD', help: 'Default: ask. Other users can see this in ps.' },
 ];
 
 export const RETURN_FLAGS: readonly Flag[] = [

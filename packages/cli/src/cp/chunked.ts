@@ -1,7 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import type { JobTarget, LocalClient } from '@brine/client';
+import { type JobTarget, type LocalClient, noResponse } from '@brine/client';
 import { Dict, dict, dictAt, type Fields, numberAt, truthy, type Value } from '@brine/values';
-import { noResponse } from '../command/target.ts';
 import { type Entry, readChunks } from './sources.ts';
 
 /** Sends files one piece to a job. A minion that misses a piece gets no later one, which would corrupt its copy. */

@@ -1,4 +1,4 @@
-import { type JobTarget, LocalClient } from '@brine/client';
+import { type JobTarget, LocalClient, noResponse } from '@brine/client';
 import { Dict, dict, truthy, type Value } from '@brine/values';
 import {
   type CommandLine,
@@ -12,7 +12,7 @@ import {
   STRICT_FLAG,
   UsageError,
 } from '../command/index.ts';
-import { noResponse, noticeNoMatch, readTarget, TARGET_FLAGS, unlessBadTarget } from '../command/target.ts';
+import { noticeNoMatch, readTarget, TARGET_FLAGS, unlessBadTarget } from '../command/target.ts';
 import { ChunkedCopy } from './chunked.ts';
 import { listEntries, readTexts } from './sources.ts';
 

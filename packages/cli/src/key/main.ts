@@ -1,22 +1,13 @@
 import { fingerprint } from '@brine/crypto';
-import { fireIfRunning, type SaltEvent } from '@brine/events';
 import type { Logger } from '@brine/host';
 import {
   byFolder,
-  changeKeys,
-  describeKeys,
-  fingerprints,
   KEY_BITS,
   KEY_STATES,
   type KeyAction,
-  type KeyChanges,
-  type KeySelection,
   type KeyState,
-  KeyStore,
   keyStatesNamed,
-  listKeys,
   loadIdentity,
-  matchKeys,
 } from '@brine/store';
 import { type Dict, dict, numberAt, str, textAt, truthy } from '@brine/values';
 import {
@@ -29,9 +20,11 @@ import {
   printError,
   UsageError,
 } from '../command/index.ts';
+import { linkAsUser } from '../command/login.ts';
 import { longName } from '../command/parse.ts';
 import { confirm } from '../command/prompt.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
+import { type Keys, keysOfMaster, keysOnDisk } from './keys.ts';
 import { ACTION_FLAGS } from './spec.ts';
 
 export async function saltKey(line: CommandLine): Promise<number> {
@@ -41,12 +34,13 @@ export async function saltKey(line: CommandLine): Promise<number> {
   const { opts, log } = configureClient(line, 'key_logfile');
   const { action, argument } = chooseAction(line, log);
   prepareOutput(opts);
+  const link = action === 'gen_keys' ? undefined : await linkAsUser(opts);
   // What is written to the master's folders must belong to its user. A new key pair is the caller's.
-  const account = action === 'gen_keys' && !line.options.has('user') ? undefined : accountToBecome(opts);
+  const account = link || (action === 'gen_keys' && !line.options.has('user')) ? undefined : accountToBecome(opts);
   if (account) become(opts, account);
-  const store = new KeyStore(textAt(opts, 'pki_dir') ?? '');
-  if (action === 'accept' || action === 'reject' || action === 'delete') return change(store, action, argument, opts);
-  const answer = action === 'gen_keys' ? generate(argument, opts) : look(store, action, argument, opts);
+  const keys = link ? keysOfMaster(link) : keysOnDisk(opts);
+  if (action === 'accept' || action === 'reject' || action === 'delete') return change(keys, action, argument, opts);
+  const answer = action === 'gen_keys' ? generate(argument, opts) : await look(keys, action, argument);
   display(answer, 'key', opts);
   return answer.size > 0 ? 0 : lenientExit(opts);
 }
@@ -63,12 +57,10 @@ function chooseAction({ words, options }: CommandLine, log: Logger): { action: s
   return { action: flag.key.replace(/_all$/, ''), argument: flag.value ? str(options.get(flag.key) ?? '') : '*' };
 }
 
-function look(store: KeyStore, action: string, argument: string, opts: Dict): Dict {
-  if (action === 'print') return describeKeys(store, argument, (pem) => pem);
-  if (action === 'finger') return fingerprints(store, argument, textAt(opts, 'hash_type'));
-  const states = keyStatesNamed(argument);
-  if (!states) throw new UsageError(`'${argument}' is not a valid argument to '--list'`);
-  return byFolder(listKeys(store, states));
+function look(keys: Keys, action: string, argument: string): Promise<Dict> {
+  if (action === 'print' || action === 'finger') return keys[action](argument);
+  if (!keyStatesNamed(argument)) throw new UsageError(`'${argument}' is not a valid argument to '--list'`);
+  return keys.list(argument);
 }
 
 /** A pair that exists is kept. */
@@ -82,9 +74,9 @@ function generate(name: string, opts: Dict): Dict {
   return dict({ return: fingerprint(publicPem, textAt(opts, 'hash_type')) });
 }
 
-async function change(store: KeyStore, action: KeyAction, globs: string, opts: Dict): Promise<number> {
+async function change(keys: Keys, action: KeyAction, globs: string, opts: Dict): Promise<number> {
   const states = statesOpenTo(action, opts);
-  const selection = matchKeys(store, states, globs);
+  const selection = await keys.match(states, globs);
   if (selection.size === 0) {
     notice(`The key glob '${globs}' does not match any ${nameStates(action === 'delete' ? [] : states)} keys.`, opts);
     return lenientExit(opts);
@@ -96,24 +88,10 @@ async function change(store: KeyStore, action: KeyAction, globs: string, opts: D
     display(byFolder(selection), 'key', opts);
   }
   if (asks && !(await confirm(action !== 'delete', opts))) return lenientExit(opts);
-  const { changed, invalid } = await changeAndAnnounce(store, action, selection, opts);
+  const { changed, invalid } = await keys.change(action, selection);
   for (const id of invalid) printError(`Unable to accept invalid key for ${id}.`);
   if (!quiet) for (const id of changed) notice(`Key for minion ${id} ${done}.`, opts);
   return invalid.length > 0 ? lenientExit(opts) : 0;
-}
-
-async function changeAndAnnounce(
-  store: KeyStore,
-  action: KeyAction,
-  selection: KeySelection,
-  opts: Dict,
-): Promise<KeyChanges> {
-  const events: SaltEvent[] = [];
-  try {
-    return changeKeys(store, action, selection, opts, (tag, data) => events.push({ tag, data }));
-  } finally {
-    if (events.length > 0) await fireIfRunning(opts, events);
-  }
 }
 
 function statesOpenTo(action: KeyAction, opts: Dict): readonly KeyState[] {

@@ -1,7 +1,7 @@
 import {
   BOOLEAN,
   type CommandSpec,
-  EAUTH_FLAGS,
+  eauthFlags,
   type Flag,
   INTEGER,
   logFlags,
@@ -52,7 +52,7 @@ export const SALT_KEY: CommandSpec = {
     STRICT_FLAG,
     ...OUTPUT_FLAGS,
     ...logFlags('--log-level', 'key_logfile'),
-    ...EAUTH_FLAGS,
+    ...eauthFlags(''),
     unsupported('--preserve-minions', 'preserve_minions', 'BOOL'),
     unsupported('--gen-signature', 'gen_signature'),
     unsupported('--priv', 'priv', 'FILE'),

@@ -1,3 +1,4 @@
+import { callRunner, type MasterLink, startOnMaster } from '@brine/client';
 import { generateJid, isJid, type Logger, UserError } from '@brine/host';
 import { runRunner } from '@brine/master';
 import { Registry } from '@brine/plugin';
@@ -10,7 +11,7 @@ import {
   type CommandSpec,
   configureClient,
   display,
-  EAUTH_FLAGS,
+  eauthFlags,
   functionArguments,
   INTEGER,
   lenientExit,
@@ -23,6 +24,7 @@ import {
   UsageError,
   unsupported,
 } from '../command/index.ts';
+import { linkAsUser } from '../command/login.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
 import { detach, reportStart, wasDetached } from '../daemon/detach.ts';
 import { printDocs } from '../output/docs.ts';
@@ -41,7 +43,7 @@ export const SALT_RUN: CommandSpec = {
     ...OUTPUT_FLAGS,
     ...logFlags(),
     STRICT_FLAG,
-    ...EAUTH_FLAGS,
+    ...eauthFlags(),
     unsupported('--enable-profiling', 'profiling_enabled'),
   ],
 };
@@ -57,6 +59,8 @@ export async function saltRun(line: CommandLine): Promise<number> {
     printDocs(new Dict(wanted.map((each) => [each, registry.get(each)?.doc ?? ''])), opts);
     return 0;
   }
+  const link = await linkAsUser(opts, 'with a key too');
+  if (link) return runOnMaster(link, line, opts, log);
   const jid = textAt(line.options, 'jid') ?? generateJid();
   if (!isJid(jid)) throw new UsageError('--jid must be 20 digits');
   const call = { client: 'runner', jid, name, user: currentUser(), ...functionArguments(words, opts) } as const;
@@ -71,14 +75,36 @@ export async function saltRun(line: CommandLine): Promise<number> {
   const progress = (event: Dict): void => void display(dict({ suffix: 'progress', event }), undefined, opts);
   const { value, status } = await runRunner(opts, log, { ...call, terminal: { print, progress } });
   if (status === 'failed') throw new UserError(value as string);
-  show(value, opts, registry.get(name)?.outputter);
+  return finish(name, value, status === 'ok', opts);
+}
+
+/** For a user who is bound by rules. The master checks them, and runs the runner. */
+async function runOnMaster(
+  link: MasterLink,
+  { words, options }: CommandLine,
+  opts: Dict,
+  log: Logger,
+): Promise<number> {
+  if (options.has('jid')) throw new UsageError('Only root can choose the --jid');
+  const call = { name: words[0] ?? '', ...functionArguments(words.slice(1), opts) };
+  if (truthy(options.get('async'))) return sayWhereToLook((await startOnMaster(link, 'runner', call)).jid, log);
+  const { data } = await callRunner(link, call, Number.POSITIVE_INFINITY);
+  return finish(call.name, data.get('return') ?? null, truthy(data.get('success')), opts);
+}
+
+function finish(name: string, value: Value, isOk: boolean, opts: Dict): number {
+  show(value, opts, new Registry(runners).get(name)?.outputter);
   const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
-  return retcode ? Math.min(Math.abs(retcode), 255) : status === 'ok' ? 0 : lenientExit(opts);
+  return retcode ? Math.min(Math.abs(retcode), 255) : isOk ? 0 : lenientExit(opts);
 }
 
 /** The runner gets a process of its own, as in Salt, so that it outlives a restart of the master. */
 async function goOnInBackground(jid: string, log: Logger): Promise<number> {
   await detach(['--jid', jid]);
+  return sayWhereToLook(jid, log);
+}
+
+function sayWhereToLook(jid: string, log: Logger): number {
   log.warning(
     'Running in asynchronous mode. Results of this execution may be collected by attaching to the master event bus ' +
       `or by examining the master job cache, if configured. This execution is running under tag salt/run/${jid}`,

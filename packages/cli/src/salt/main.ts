@@ -1,4 +1,4 @@
-import { type Job, LocalClient, narrowToSubset } from '@brine/client';
+import { type Job, LocalClient, lookupAdvice, narrowToSubset } from '@brine/client';
 import { UserError } from '@brine/host';
 import { type Dict, numberAt, str, truthy } from '@brine/values';
 import { dumpYamlForOutputter } from '@brine/yaml';
@@ -15,7 +15,8 @@ import {
   UsageError,
   write,
 } from '../command/index.ts';
-import { lookupAdvice, noticeNoMatch, unlessBadTarget } from '../command/target.ts';
+import { linkAsUser } from '../command/login.ts';
+import { noticeNoMatch, unlessBadTarget } from '../command/target.ts';
 import { EXIT_INCOMPLETE, readJob } from './job.ts';
 import { reportNoReturn, SaltRun } from './run.ts';
 import { SALT } from './spec.ts';
@@ -36,7 +37,7 @@ export async function salt(line: CommandLine): Promise<number> {
   // `state_output: filter` reads the job's own arguments.
   opts.set('arg', [...(job.arg ?? [])]);
   prepareOutput(opts);
-  const client = new LocalClient(opts);
+  const client = new LocalClient(opts, await linkAsUser(opts));
   try {
     if (!truthy(opts.get('preview_target'))) return await runJob(client, job, opts);
     const minions = await client.preview(job);

@@ -1,8 +1,7 @@
 import { isatty } from 'node:tty';
-import type { Job, Outcome } from '@brine/client';
+import { type Job, noResponse, type Outcome } from '@brine/client';
 import { Dict, str, truthy } from '@brine/values';
 import { display, printError, writeError } from '../command/index.ts';
-import { noResponse } from '../command/target.ts';
 import { printDocs } from '../output/docs.ts';
 import { Style } from '../output/style.ts';
 

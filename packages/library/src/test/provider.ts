@@ -1,5 +1,5 @@
 import { type Context, defineFunction, param } from '@brine/plugin';
-import { textAt } from '@brine/values';
+import { Dict, textAt } from '@brine/values';
 import { packageProviders } from '../pkg/providers.ts';
 import { serviceProviders } from '../service/providers.ts';
 import { dormantSystemd, systemd } from '../service/systemd.ts';
@@ -41,4 +41,14 @@ export const provider = defineFunction({
   doc: "Gives Salt's name for what serves a module on this host, such as `aptpkg` for `pkg`, or empty text if nothing does.",
   params: { module: param.text() },
   run: (context, { module }) => fileOf(context, module),
+});
+
+export const providers = defineFunction({
+  name: 'test.providers',
+  doc: 'Gives each module under the name of what serves it, such as `aptpkg: pkg`.',
+  params: {},
+  run(context) {
+    const modules = new Set(context.functions.names().map((name) => name.slice(0, name.indexOf('.'))));
+    return new Dict([...modules].map((module) => [fileOf(context, module), module] as const).filter(([file]) => file));
+  },
 });

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeFileAtomic } from '@brine/host';
 import { type Dict, dict, pack, textAt } from '@brine/values';
 
 const KEEP_MS = 10 * 60_000;
+/** Salt's `salt` and `salt-api` take the master for stopped unless `sock_dir` has these. They never open them. */
+const SIGNS_OF_LIFE = ['publish_pull.ipc', 'workers.ipc'];
 
 /**
  * Real Salt's `salt` gives up on a job unless it finds it in Salt's own job cache just after publishing. For such
@@ -15,6 +18,7 @@ export class SaltReceipts {
 
   constructor(opts: Dict) {
     this.opts = opts;
+    for (const path of this.signsOfLife()) writeFileAtomic(path, '', { mode: 0o600, durable: false });
   }
 
   leave(jid: string, publication: Dict): void {
@@ -34,6 +38,11 @@ export class SaltReceipts {
 
   close(): void {
     for (const folder of this.timers.keys()) this.remove(folder);
+    for (const path of this.signsOfLife()) rmSync(path, { force: true });
+  }
+
+  private signsOfLife(): string[] {
+    return SIGNS_OF_LIFE.map((name) => join(textAt(this.opts, 'sock_dir') ?? '', name));
   }
 
   private remove(folder: string): void {

@@ -1,14 +1,15 @@
-import { generateSecret, sameSecret } from '@brine/crypto';
-import { isJid, readTextIfExists, statIfExists, writeFileAtomic } from '@brine/host';
+import { isJid } from '@brine/host';
 import { TargetError } from '@brine/match';
-import { type Peer, rootKeyPath } from '@brine/transport';
+import type { Peer } from '@brine/transport';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
+import { type Caller, Gate, type Stranger } from '../access/gate.ts';
+import { permittedJob } from '../access/job-check.ts';
+import { isBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import type { Publisher } from '../jobs/publisher.ts';
 import type { SaltReceipts } from '../jobs/salt-receipts.ts';
-import { answerRunnerCommand } from './runner-commands.ts';
-
-const COMMANDS = ['publish', 'brine_match', 'runner', 'wheel'];
+import { failure } from './refusal.ts';
+import { answerRunnerCommand, refuseRunnerCommand } from './runner-commands.ts';
 
 /** Passed from a client's `kwargs` into the publication. */
 const PASSED_ON = [
@@ -21,51 +22,90 @@ const PASSED_ON = [
   'start_event',
 ];
 
-/** Answers the commands on the master's host, which prove themselves with the root key. */
+/** Answers Salt's clear commands, whose senders prove themselves with a key on this host, a password or a token. */
 export class LocalCommands {
   private readonly scope: MasterCore;
   private readonly publisher: Publisher;
   private readonly receipts: SaltReceipts;
-  private readonly rootKey: string;
+  private readonly gate: Gate;
 
   constructor(scope: MasterCore, publisher: Publisher, receipts: SaltReceipts) {
     this.scope = scope;
     this.publisher = publisher;
     this.receipts = receipts;
-    this.rootKey = establishRootKey(scope.opts);
+    this.gate = new Gate(scope);
   }
 
-  async answer(load: Dict, peer: Peer, isSaltClient: boolean): Promise<Value> {
-    const command = load.get('cmd');
-    if (command === 'ping') return dict({ cmd: 'ping' });
-    if (typeof command !== 'string' || !COMMANDS.includes(command)) return new Dict();
-    if (!this.isAuthentic(load, peer)) return failure('AuthenticationError', 'Authentication error occurred.');
-    if (command === 'runner' || command === 'wheel') return answerRunnerCommand(this.scope, command, load);
-    const publication = publicationOf(this.scope.opts, load);
+  async answer(load: Dict, sender: Peer, envelope: Dict): Promise<Value> {
+    const { gate } = this;
+    const [command, peer] = [load.get('cmd'), { ...sender, address: gate.addressOf(envelope, sender) }];
+    switch (command) {
+      case 'ping':
+        return dict({ cmd: 'ping' });
+      case 'mk_token':
+        return gate.logIn(load, peer.address);
+      case 'get_token':
+        return gate.describeToken(load.get('token'));
+      case 'rm_token':
+        return gate.logOut(textAt(load, 'token') ?? '', peer.address);
+      case 'runner':
+      case 'wheel': {
+        const who = await gate.identify(load, load, peer);
+        if ('isStranger' in who) return withRetry(refuseRunnerCommand(who), who);
+        return answerRunnerCommand(this.scope, gate, who, command, load);
+      }
+      case 'publish':
+      case 'brine_match': {
+        const who = await gate.identify(load, dictAt(load, 'kwargs') ?? new Dict(), peer);
+        if ('isStranger' in who)
+          return withRetry(failure('AuthenticationError', 'Authentication error occurred.'), who);
+        return this.answerJob(who, load, envelope.get('client') !== 'brine');
+      }
+      default:
+        return new Dict();
+    }
+  }
+
+  private async answerJob(caller: Caller, load: Dict, isSaltClient: boolean): Promise<Dict> {
+    const asked = publicationOf(this.scope.opts, load).set('user', caller.name);
+    const isPreview = load.get('cmd') === 'brine_match';
+    if (isPreview && !truthy(asked.get('fun'))) asked.set('fun', 'test.ping');
+    const jid = load.get('jid') || undefined;
+    if (!truthy(asked.get('fun'))) return failure('SaltClientError', 'The job names no function');
+    if (jid !== undefined && !isJid(jid)) return failure('SaltClientError', 'A jid must be 20 digits');
+    const audit = (outcome: 'allowed' | 'denied', given?: string): void => {
+      const job = { fun: asked.get('fun'), tgt: asked.get('tgt'), tgt_type: asked.get('tgt_type'), jid: given };
+      this.gate.audit(caller, isPreview ? 'preview' : 'publish', outcome, job);
+    };
     try {
-      if (command === 'brine_match') return dict({ ...this.publisher.audience(publication) });
-      return await this.publish(publication, load.get('jid') || undefined, isSaltClient);
+      // Batches share a jid, but nobody may add returns to the job of another.
+      const joined = caller.acl && jid ? await this.scope.store.job(jid) : undefined;
+      const publication = joined && joined.load.get('user') !== caller.name ? undefined : this.permitted(caller, asked);
+      if (!publication) {
+        audit('denied');
+        return failure('AuthorizationError', 'Authorization error occurred.');
+      }
+      const reply = isPreview
+        ? dict({ ...this.publisher.audience(publication) })
+        : await this.publish(publication, jid, isSaltClient);
+      audit('allowed', textAt(dictAt(reply, 'load') ?? reply, 'jid'));
+      return reply;
     } catch (error) {
-      if (error instanceof TargetError) return noMinions(publication, error.message);
+      if (error instanceof TargetError) return noMinions(asked, error.message);
       this.scope.log.error(`Cannot publish a job: ${(error as Error).message}`);
       return failure('SaltClientError', `The master could not publish the job: ${(error as Error).message}`);
     }
   }
 
-  private isAuthentic(load: Dict, peer: Peer): boolean {
-    const { opts, log, counters } = this.scope;
-    const nearEnough = peer.isLocal || truthy(opts.get('remote_root_key'));
-    if (nearEnough && sameSecret(textAt(load, 'key') ?? '', this.rootKey)) return true;
-    if (counters.add('publications_refused')) {
-      const reason = nearEnough ? 'its root key is wrong' : 'it is not this host (remote_root_key)';
-      log.warning(`Refused a job from ${peer.address}: ${reason}`);
-    }
-    return false;
+  private permitted({ acl }: Caller, publication: Dict): Dict | undefined {
+    if (isBlacklisted(this.scope.opts, publication)) return undefined;
+    if (!acl) return publication;
+    if (acl.entries.length === 0) return undefined;
+    // Whoever may send a job must be able to ask whether it still runs.
+    return publication.get('fun') === 'saltutil.find_job' ? publication : permittedJob(this.scope, acl, publication);
   }
 
-  private async publish(publication: Dict, chosenJid: Value | undefined, isSaltClient: boolean): Promise<Dict> {
-    if (!truthy(publication.get('fun'))) return failure('SaltClientError', 'The job names no function');
-    if (chosenJid !== undefined && !isJid(chosenJid)) return failure('SaltClientError', 'A jid must be 20 digits');
+  private async publish(publication: Dict, chosenJid: string | undefined, isSaltClient: boolean): Promise<Dict> {
     const { jid, minions, missing, absent } = await this.publisher.publish(publication, chosenJid);
     if (jid === undefined) return noMinions(publication);
     if (isSaltClient) this.receipts.leave(jid, publication);
@@ -91,23 +131,11 @@ export function publicationOf(opts: Dict, load: Dict): Dict {
   return publication.set('user', textAt(load, 'user') ?? 'root');
 }
 
-function failure(name: string, message: string): Dict {
-  return dict({ error: { name, message } });
+function withRetry(reply: Dict, { retryAfter }: Stranger): Dict {
+  return retryAfter ? reply.set('retry_after', retryAfter) : reply;
 }
 
 function noMinions(publication: Dict, cause?: string): Dict {
   const error = `Master could not resolve minions for target ${str(publication.get('tgt') ?? null)}`;
   return dict({ enc: 'clear', load: { jid: null, minions: [], error, target_error: cause } });
-}
-
-/** A key that stayed private is kept, so that long-running clients survive a restart. */
-function establishRootKey(opts: Dict): string {
-  const path = rootKeyPath(opts);
-  const stats = statIfExists(path);
-  const isPrivate = stats && stats.uid === process.geteuid?.() && (stats.mode & 0o077) === 0;
-  const kept = isPrivate ? readTextIfExists(path) : undefined;
-  if (kept && kept.length >= 64) return kept;
-  const key = generateSecret();
-  writeFileAtomic(path, key, { mode: 0o600, uid: process.geteuid?.() });
-  return key;
 }

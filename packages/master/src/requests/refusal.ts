@@ -1,4 +1,4 @@
-import { type Dict, textAt } from '@brine/values';
+import { type Dict, dict, textAt } from '@brine/values';
 
 /** A request that is answered with `bad load`. The reason goes to the log, never to the sender. */
 export class Refusal extends Error {
@@ -8,6 +8,11 @@ export class Refusal extends Error {
     super(reason);
     this.isRoutine = kind === 'routine';
   }
+}
+
+/** The answer to a clear command that was not carried out. `name` is one of Salt's exceptions. */
+export function failure(name: string, message: string): Dict {
+  return dict({ error: { name, message } });
 }
 
 export function nonceOf(load: Dict): string {

@@ -35,7 +35,7 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
     const load = dictAt(envelope, 'load');
     if (envelope.get('enc') !== 'clear' || !load) throw new Refusal('it has no load');
     desks.catchUpWithKeys();
-    if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope.get('client') !== 'brine');
+    if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope);
     if (version < 3) desks.minions.refuseDowngrade(load.get('id'));
     return desks.signIn.answer(load, nonceOf(load));
   }

@@ -1,8 +1,9 @@
 import { BadTargetError, type MasterLink } from '@brine/client';
 import { decodeBody, type EventSubscription } from '@brine/events';
-import { errorMessage } from '@brine/host';
+import { errorMessage, UserError } from '@brine/host';
 import { TargetError } from '@brine/match';
 import { type Dict, dict, textAt, type Value } from '@brine/values';
+import { isBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import { publicationOf } from '../requests/local-commands.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -34,7 +35,9 @@ export function dispatchInDaemon(core: Core): Dispatcher {
 
 async function publish({ opts, publisher }: Core, load: Dict): Promise<Value> {
   try {
-    const published = await publisher.publish(publicationOf(opts, load), textAt(load, 'jid') || undefined);
+    const publication = publicationOf(opts, load);
+    if (isBlacklisted(opts, publication)) throw new UserError('publisher_acl_blacklist forbids this job');
+    const published = await publisher.publish(publication, textAt(load, 'jid') || undefined);
     return dict({ load: { ...published, absent: await published.absent() } });
   } catch (error) {
     throw error instanceof TargetError ? new BadTargetError(error.message) : error;

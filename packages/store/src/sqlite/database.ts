@@ -9,6 +9,8 @@ export type Database = Libsql.Database;
 const MIGRATIONS = [
   `CREATE TABLE jobs (jid TEXT PRIMARY KEY, created_at INTEGER NOT NULL, load BLOB NOT NULL, minions BLOB NOT NULL);
    CREATE INDEX jobs_by_age ON jobs (created_at);
+   CREATE TABLE tokens (hash TEXT PRIMARY KEY, expires_at INTEGER NOT NULL, data BLOB NOT NULL);
+   CREATE INDEX tokens_by_expiry ON tokens (expires_at);
    CREATE TABLE returns (
      jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
      minion TEXT NOT NULL,

@@ -89,6 +89,23 @@ export class SqliteStore implements Store {
     });
   }
 
+  addToken(hash: string, expiresAt: number, data: Dict): Promise<void> {
+    return this.sql.atomically(() => {
+      this.sql.change('DELETE FROM tokens WHERE expires_at <= ?', [Date.now()]);
+      this.sql.change('INSERT INTO tokens VALUES (?, ?, ?)', [hash, expiresAt, encode(data)]);
+    });
+  }
+
+  async token(hash: string): Promise<Dict | undefined> {
+    const sql = 'SELECT data FROM tokens WHERE hash = ? AND expires_at > ?';
+    const [row] = this.sql.read<{ data: ArrayBuffer }>(sql, [hash, Date.now()]);
+    return row && decode<Dict>(row.data);
+  }
+
+  async removeToken(hash: string): Promise<void> {
+    await this.sql.write('DELETE FROM tokens WHERE hash = ?', [hash]);
+  }
+
   close(): void {
     this.sql.close();
   }
