@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
+import { presenceRows } from './presence.ts';
 import { reactorRows } from './reactor.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
@@ -10,6 +11,7 @@ const PARTS = new Map([
   ['fleet', fleetRows],
   ['compile', compileRows],
   ['reactor', reactorRows],
+  ['presence', presenceRows],
 ]);
 
 async function main(names: string[]): Promise<void> {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fireEvents } from '@brine/events';
 import { dict } from '@brine/values';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -100,9 +100,12 @@ it('knows who is connected, and puts its own health on the bus without a job', a
   expect(data.minions).toEqual({ accepted: 2, up: 2, down: 0, pending: 0, failing: 0 });
   expect(data.ping_median).toBeGreaterThan(0);
   expect(fleet.events.filter(({ tag }) => tag.startsWith('salt/job/'))).toEqual([]);
-  await healthy();
-  const { status, stdout } = await fleet.run('salt-run', ['health.check']);
-  expect([status, stdout]).toEqual([0, 'OK: 2 of 2 minions up | accepted=2 up=2 down=0 pending=0 failing=0\n']);
+  // On a busy host, the short thresholds of these tests can be passed for a moment.
+  const { stdout } = await waitFor('exit code 0', async () => {
+    const ran = await fleet.run('salt-run', ['health.check']);
+    return ran.status === 0 ? ran : undefined;
+  });
+  expect(stdout).toBe('OK: 2 of 2 minions up | accepted=2 up=2 down=0 pending=0 failing=0\n');
 });
 
 it('misses no key that nobody accepted', async () => {
@@ -135,11 +138,11 @@ it('misses no overloaded workers', async () => {
 it('misses no slow returner, and tells that one too in the end', async () => {
   await healthy();
   const alert = watch('returner_lag', 'webhook');
-  hook.held = [];
+  [hook.held, hook.received] = [[], ''];
   await fireEvents(fleet.masterOptions(), [{ tag: 'note', data: dict() }]);
   expect((await alert.firing()).summary).toMatch(/^The returner webhook is \d+ s behind/);
   const { held } = hook;
-  [hook.held, hook.received] = [undefined, ''];
+  hook.held = undefined;
   for (const response of held) response.end();
   await alert.resolved();
   await waitFor('the alert at the hook', () => /returner_lag\/firing.*returner_lag\/resolved/s.test(hook.received));
@@ -218,6 +221,18 @@ it('misses no minion that dropped off, and does not wait for it', async () => {
   expect(await alert.firing()).toMatchObject({ items: ['m2'], summary: '1 minion is down: m2' });
   fleet.startMinion('m2');
   await alert.resolved();
+});
+
+it('never passes a check that it could not make', async () => {
+  const { status, stdout } = await fleet.start('brine', 'salt-run', [
+    '-c',
+    dirname(fleet.write('bad/master', 'a: [')),
+    'health.check',
+  ]).ended;
+  expect([status, stdout]).toEqual([
+    2,
+    expect.stringMatching(/^CRITICAL: the master cannot be checked: .*bad\/master/),
+  ]);
 });
 
 it('reports a master that hangs', async () => {

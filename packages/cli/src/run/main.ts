@@ -1,5 +1,5 @@
 import { callRunner, type MasterLink, startOnMaster } from '@brine/client';
-import { generateJid, isJid, type Logger, UserError } from '@brine/host';
+import { errorMessage, generateJid, isJid, type Logger, UserError } from '@brine/host';
 import { runRunner } from '@brine/master';
 import { Registry } from '@brine/plugin';
 import { runners } from '@brine/runner';
@@ -48,7 +48,20 @@ export const SALT_RUN: CommandSpec = {
   ],
 };
 
+const HEALTH_CHECK = 'health.check';
+
+/** To a monitoring system, 1 is only a warning. A check that cannot even run must not pass for one. */
 export async function saltRun(line: CommandLine): Promise<number> {
+  try {
+    return await runAndShow(line);
+  } catch (error) {
+    if (line.words[0] !== HEALTH_CHECK || error instanceof UsageError) throw error;
+    print(`CRITICAL: the master cannot be checked: ${errorMessage(error)}`);
+    return 2;
+  }
+}
+
+async function runAndShow(line: CommandLine): Promise<number> {
   const isInBackground = wasDetached();
   const { opts, log } = configureClient(line);
   const [name, ...words] = line.words;
@@ -93,6 +106,7 @@ async function runOnMaster(
 }
 
 function finish(name: string, value: Value, isOk: boolean, opts: Dict): number {
+  if (name === HEALTH_CHECK && typeof value === 'string') throw new UserError(value.trim());
   show(value, opts, new Registry(runners).get(name)?.outputter);
   const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
   return retcode ? Math.min(Math.abs(retcode), 255) : isOk ? 0 : lenientExit(opts);

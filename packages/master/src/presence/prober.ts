@@ -86,7 +86,7 @@ export class Prober {
       const pause = Math.min(GREET_AGAIN_MS.longest, GREET_AGAIN_MS.first + last - line.openedAt);
       if (now - last >= pause) this.greetSoon(line);
     }
-    if (!this.isSeeking && this.toGreet.size === 0) void this.seekArrivals(timeoutMs);
+    if (!this.isSeeking && this.toGreet.size === 0) this.seekArrivals(timeoutMs);
   }
 
   close(): void {
@@ -95,21 +95,19 @@ export class Prober {
   }
 
   /** A minion that signed in and got no line was only `salt-call`, or has died, or is behind a relay. */
-  private async seekArrivals(timeoutMs: number): Promise<void> {
-    const { arriving, relayed, unclaimed } = this.core.roster;
-    const newestLine = [...unclaimed].at(-1)?.openedAt ?? 0;
+  private seekArrivals(timeoutMs: number): void {
+    const { roster } = this.core;
+    const newestLine = [...roster.unclaimed].at(-1)?.openedAt ?? 0;
     // A line that opened after the sign-in may be its own, however long it stays silent: pillar can take minutes.
-    const overdue = [...arriving].filter(([, at]) => at > newestLine && performance.now() - at > ARRIVAL_MS);
+    const overdue = [...roster.arriving].filter(([, at]) => at > newestLine && performance.now() - at > ARRIVAL_MS);
+    if (overdue.length === 0) return;
+    const ids = overdue.map(([id]) => id);
+    this.send(ids, undefined, GREETING_LIFETIME_MS, roster.seek(ids));
     this.isSeeking = true;
-    const answered = await this.ping(
-      overdue.map(([id]) => id),
-      timeoutMs,
-    );
-    this.isSeeking = false;
-    for (const [id, at] of overdue) {
-      if (answered.has(id) && arriving.delete(id)) relayed.add(id);
-      else if (arriving.get(id) === at) arriving.delete(id);
-    }
+    this.after(timeoutMs, () => {
+      this.isSeeking = false;
+      for (const [id, at] of overdue) if (roster.arriving.get(id) === at) roster.arriving.delete(id);
+    });
   }
 
   private greetSoon(line: Line): void {

@@ -25,7 +25,9 @@ export class Roster implements SubscriberWatcher {
   /** Minions that have signed in and have no line yet, with the time. */
   readonly arriving = new Map<string, number>();
   /** Minions that answer without a line of their own: they joined a relay whose line was already known. */
-  readonly relayed = new Set<string>();
+  private readonly relayed = new Set<string>();
+  /** Those who have been called for on every line, and have not claimed one since. */
+  private readonly sought = new Set<string>();
   private readonly lines = new Map<Subscriber, Line>();
   private readonly byId = new Map<string, Line[]>();
 
@@ -53,9 +55,20 @@ export class Roster implements SubscriberWatcher {
     line.ids.push(id);
     this.arriving.delete(id);
     this.relayed.delete(id);
+    this.sought.delete(id);
     if (!this.lines.has(line.subscriber)) return;
     this.unclaimed.delete(line);
     this.byId.set(id, [...this.linesOf(id), line]);
+  }
+
+  /** Gives the function to call for each of them that answers a ping on every line. */
+  seek(ids: readonly string[]): (id: string) => void {
+    for (const id of ids) this.sought.add(id);
+    return (id) => {
+      if (!this.sought.delete(id)) return;
+      this.arriving.delete(id);
+      this.relayed.add(id);
+    };
   }
 
   noteSignIn(id: string): void {
