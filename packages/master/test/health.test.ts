@@ -69,6 +69,12 @@ describe('alerts', () => {
     expect([at(230, { down: { b: 100 } }), at(240)]).toEqual([[], ['minions_down/resolved']]);
   });
 
+  test('a crowd that the master has yet to greet is not down, for a while', async () => {
+    const { at } = await start(await scratchDocuments());
+    const seen = { down: { a: 0 }, isGreeting: true };
+    expect([at(719, seen), at(720, seen)]).toEqual([[], ['minions_down/firing a']]);
+  });
+
   test('a finding must last without a break', async () => {
     const { at } = await start(await scratchDocuments());
     const slow = { pings: [3] };

@@ -17,6 +17,8 @@ export function minionTopic(id: string): string {
 
 const MAX_SUBSCRIPTION_BYTES = 256;
 const MAX_SUBSCRIPTIONS = 8;
+/** Subscribers get their heartbeats in this many turns, so that a large fleet does not hold up the loop. */
+const HEARTBEAT_SHIFTS = 10;
 
 export interface Subscriber {
   readonly address: string;
@@ -38,6 +40,7 @@ interface Peer extends Subscriber {
   readonly connection: Connection;
   /** Salt subscribes to whole topics, or to the empty one for everything. */
   readonly wanted: Set<string>;
+  readonly shift: number;
 }
 
 /** The master's publish port: a ZeroMQ PUB. */
@@ -46,6 +49,7 @@ export class PublishServer {
   private readonly options: PublishOptions;
   private readonly maxUnreadBytes: number;
   private readonly subscribers = new Set<Peer>();
+  private accepted = 0;
   private heartbeats: NodeJS.Timeout | undefined;
 
   constructor(options: PublishOptions, maxUnreadBytes = MAX_UNREAD_BYTES) {
@@ -70,9 +74,11 @@ export class PublishServer {
     if (intervalMs <= 0 || timeoutMs <= 0) return;
     // Counted in beats, not by the clock, so that a master which was itself held up drops nobody.
     const patience = Math.ceil(timeoutMs / intervalMs);
+    let due = 0;
     this.heartbeats = setInterval(() => {
-      for (const { connection } of this.subscribers) connection.heartbeat(patience);
-    }, intervalMs);
+      due = (due + 1) % HEARTBEAT_SHIFTS;
+      for (const { connection, shift } of this.subscribers) if (shift === due) connection.heartbeat(patience);
+    }, intervalMs / HEARTBEAT_SHIFTS);
   }
 
   /** Sends to every subscriber, or `only` these; with `topics`, to those that asked for one of them. */
@@ -120,7 +126,7 @@ export class PublishServer {
         }
       },
     });
-    const peer: Peer = { address, connection, wanted: topics };
+    const peer: Peer = { address, connection, wanted: topics, shift: this.accepted++ % HEARTBEAT_SHIFTS };
     this.subscribers.add(peer);
   }
 }

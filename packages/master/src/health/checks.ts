@@ -19,6 +19,8 @@ export interface Snapshot {
   readonly queues: readonly Queue[];
   /** Undefined until the first sample has been pinged. */
   readonly pings: readonly number[] | undefined;
+  /** A crowd has connected, and the master has not yet asked them all who they are. */
+  readonly isGreeting: boolean;
   /** By how much each counter has grown since the snapshot before. */
   readonly growth: ReadonlyMap<string, number>;
   failingStates(standing: Standing): number;
@@ -37,14 +39,20 @@ interface Check<Name extends AlertName> {
 
 /** With fewer minions than this down, no share of the fleet makes it an outage. */
 const FEWEST_FOR_OUTAGE = 2;
+/** Bounded, so that connections which never stop coming cannot hide a minion that is down. */
+const CROWD_GRACE_SECONDS = 600;
 
 const seconds = (ms = 0): number => Math.round(ms / 1000);
 
 export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
   minions_down: {
     timesItself: true,
-    find({ minions, reported }, { after, count, critical_percent, ignore }) {
-      const [before, known, matters] = [performance.now() - after * 1000, reported('minions_down'), notIgnored(ignore)];
+    find({ minions, reported, isGreeting }, { after, count, critical_percent, ignore }) {
+      const [before, known, matters] = [
+        performance.now() - (after + (isGreeting ? CROWD_GRACE_SECONDS : 0)) * 1000,
+        reported('minions_down'),
+        notIgnored(ignore),
+      ];
       const watched = minions.filter(({ id }) => matters(id));
       // After a restart everyone has `after` in which to return, but for those that were down already.
       const items = watched.flatMap(({ id, downSince }) =>

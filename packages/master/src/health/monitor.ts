@@ -76,6 +76,7 @@ export class Monitor {
       queues,
       minions: this.standings.survey(),
       pings: this.sampler.latest,
+      isGreeting: this.prober.isBehind,
       growth: new Map(grown.filter(([, count]) => count > 0)),
       failingStates: (standing) => this.standings.failingStates(standing),
       reported: (name) => new Set(alerts.find(name)?.items),

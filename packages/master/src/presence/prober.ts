@@ -51,6 +51,11 @@ export class Prober {
     });
   }
 
+  /** Whether some connections are still waiting for their greeting. */
+  get isBehind(): boolean {
+    return this.toGreet.size > 0;
+  }
+
   /** Call this once answers can come in. */
   start(): void {
     const { roster } = this.core;
