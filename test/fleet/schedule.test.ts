@@ -24,6 +24,7 @@ beforeAll(async () => {
   });
   fleet.write('pillar/top.sls', 'base: {m1: [jobs]}');
   fleet.write('pillar/jobs.sls', '');
+  fleet.write('states/failing.sls', 'one: test.fail_without_changes');
   // As Salt leaves it.
   fleet.write(
     'm1/minion.d/_schedule.conf',
@@ -35,6 +36,7 @@ beforeAll(async () => {
     'm1/minion.d/jobs.conf',
     `schedule:
   early: {function: test.echo, args: [configured], days: 1}
+  states: {function: state.apply, args: [failing], kwargs: {test: false}, days: 1}
   quiet: {function: test.ping, days: 1, return_job: nocache}
   typo: {function: test.pign, days: 1}
   raising: {function: test.exception, args: [oh no], days: 1}
@@ -50,6 +52,7 @@ it('runs the jobs of the config, and reports those that fail', async () => {
   expect(early).toMatchObject({ fun: 'test.echo', return: 'configured', success: true, retcode: 0 });
   expect(await fleet.runner(['jobs.lookup_jid', early.jid])).toEqual({ m1: 'configured' });
   expect(await fleet.event('salt/job/nocache/ret/m1').then(plain)).toMatchObject({ schedule: 'quiet', return: true });
+  expect(await returned('states')).toMatchObject({ out: 'highstate', retcode: 2, success: true });
   expect(await returned('typo')).toMatchObject({ retcode: 254, return: expect.stringContaining("mean 'test.ping'") });
   expect(await returned('raising')).toMatchObject({ success: false, return: expect.stringContaining('oh no') });
   await fleet.minions.get('m1')?.logged("The scheduled job 'faulty' will not run: 'when' holds 'teatime'");
