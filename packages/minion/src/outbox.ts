@@ -44,7 +44,7 @@ export class Outbox {
 }
 
 /** A result that can never be sent is replaced by the reason, so that the job still ends. */
-function sendable(result: Dict): Dict {
+export function sendable(result: Dict): Dict {
   let fault: string;
   try {
     const size = pack(result).length;

@@ -4,6 +4,7 @@ import { errorMessage } from '@brine/host';
 import type { Dict } from '@brine/values';
 import type { MinionCore } from '../../core.ts';
 import { Backoff } from '../../link/backoff.ts';
+import { sendable } from '../../outbox.ts';
 
 /** Returns that wait for the master. One more pushes out the oldest. */
 const MAX_WAITING = 1000;
@@ -27,7 +28,7 @@ export function returnSender({ opts, log, counters, link, cleanups }: MinionCore
   };
   const drain = async (): Promise<void> => {
     isSending = true;
-    for (let next = waiting.shift(); next; next = waiting.shift()) await deliver(next);
+    for (let next = waiting.shift(); next; next = waiting.shift()) await deliver(sendable(next));
     isSending = false;
   };
   return (result) => {
