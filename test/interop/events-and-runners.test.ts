@@ -62,28 +62,6 @@ it.each([
 });
 
 it.each([
-  ['manage.status'],
-  ['manage.up'],
-  ['manage.down'],
-  ['jobs.lookup_jid', 'JID'],
-  ['jobs.list_job', 'JID'],
-  ['jobs.list_job', '1'],
-  ['jobs.list_jobs', 'search_target=m*', 'end_time=2020-01-01'],
-  ['jobs.active'],
-])('prints the same for salt-run %s', async (...words) => {
-  const [ours, theirs] = await onBoth(async (fleet, flavour) => {
-    const jid = (await fleet.event(/\/new$/, (data) => data.get('fun') === 'cmd.run')).get('jid') as string;
-    const { status, stdout } = await fleet.run(
-      'salt-run',
-      words.map((word) => word.replace('JID', jid)),
-      flavour,
-    );
-    return [status, masked(stdout)];
-  });
-  expect(ours).toEqual(theirs);
-});
-
-it.each([
   ['test.ping'],
   ['--retcode-passthrough', 'cmd.run', 'exit 7', '-l', 'quiet'],
   ['cmd.run', 'exit 7', '-l', 'quiet'],

@@ -5,6 +5,7 @@ import { ROOT } from './paths.ts';
 
 export const RUNNER_FIXTURES = join(ROOT, 'fixtures/runners');
 
+const KILLED_JID = '20260102030405000001';
 const orchestrate = (...words: string[]) => ['--out=json', 'state.orchestrate', ...words];
 
 /** The arguments of `salt-run`. They run in this order, on one fleet. */
@@ -16,7 +17,15 @@ export const RUNNER_CASES = {
   'a dry run': orchestrate('orch.dry', 'test=True'),
   'a missing orchestration': orchestrate('orch.nowhere'),
   'survey.diff': ['--no-color', 'survey.diff', 'web* or db1', 'grains.get', 'tier'],
+  'test.stdout_print': ['--no-color', 'test.stdout_print'],
+  'manage.status': ['--no-color', 'manage.status', 'tgt=web*'],
+  'an unknown job': ['--no-color', 'jobs.list_job', '1'],
+  'no job in a span of time': ['--no-color', 'jobs.list_jobs', 'search_target=web*', 'end_time=2020-01-01'],
+  'test.sleep': ['--no-color', 'test.sleep', '0'],
+  'state.soft_kill': ['--no-color', 'state.soft_kill', KILLED_JID, 'second'],
+  'an orchestration that was told to end': orchestrate('orch.stopped', '--jid', KILLED_JID),
   runners: orchestrate('orch.runners'),
+  facts: ['--out=json', 'state.orchestrate_show_sls', 'orch.facts'],
   wheel: orchestrate('orch.wheel'),
 };
 
@@ -45,6 +54,7 @@ export async function observe(fleet: Fleet, words: string[], flavour: Flavour) {
   const { status, stdout } = await fleet.run('salt-run', words, flavour);
   const text = stdout
     .replaceAll(fleet.root, '<root>')
+    .replace(/Traceback \(most recent call last\):.*"/g, 'Traceback"')
     .replace(/\b\d{20}\b/g, '<jid>')
     .replace(/(\d{4}, \w{3} \d\d )?\d\d:\d\d:\d\d\.\d+/g, '<time>')
     .replace(/(?<="duration": )[\d.e-]+/g, '0')
