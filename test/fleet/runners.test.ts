@@ -45,6 +45,8 @@ const DIFFERENCES: Record<string, object> = {
     ...succeeds,
     changes: { ret: { a: { args: [], kwargs: { x: 1 } }, b: { args: [], kwargs: {} } } },
   },
+  // Salt adds `__pub_user`, for its own use.
+  'test.raw_arg': { changes: { return: { args: [1], kwargs: { a: 'b' } } } },
   // Salt 3008 gives another fingerprint here than the minion does for the same key.
   'key.finger': { changes: { return: { minions_pre: { new1: finger, new2: finger } } } },
 };

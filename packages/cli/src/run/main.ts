@@ -107,7 +107,8 @@ async function runOnMaster(
 
 function finish(name: string, value: Value, isOk: boolean, opts: Dict): number {
   if (name === HEALTH_CHECK && typeof value === 'string') throw new UserError(value.trim());
-  show(value, opts, new Registry(runners).get(name)?.outputter);
+  // A line of `None` would spoil a stream of events.
+  if (name !== 'state.event' || value !== null) show(value, opts, new Registry(runners).get(name)?.outputter);
   const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
   return retcode ? Math.min(Math.abs(retcode), 255) : isOk ? 0 : lenientExit(opts);
 }
@@ -130,5 +131,5 @@ function sayWhereToLook(jid: string, log: Logger): number {
 function show(value: Value, opts: Dict, declared: string | undefined): void {
   const outputter = (value instanceof Dict && value.has('data') && textAt(value, 'outputter')) || undefined;
   const data = outputter && (value as Dict).size === 2 ? ((value as Dict).get('data') ?? null) : value;
-  if (data !== null) display(data, outputter ?? declared, opts);
+  display(data, outputter ?? declared, opts);
 }
