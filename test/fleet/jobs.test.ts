@@ -41,7 +41,7 @@ it('runs jobs side by side, and finds, lists and kills them', async () => {
   expect(active[first.jid]).toMatchObject({ Function: 'cmd.run', Running: [{ m1: expect.any(Number) }], Returned: [] });
 
   expect((await fleet.salt(['m1', 'saltutil.kill_job', first.jid])).m1).toMatch(/^Signal 9 sent to job/);
-  expect(await returnOf(first.jid)).toBe('ERROR: The job did not finish: its process was ended by SIGKILL');
+  expect(await returnOf(first.jid)).toBe('ERROR: The job was interrupted: its process was ended by SIGKILL');
   await waitFor('its command to end', () => !processStatus(first.pid));
   fleet.write('second.go', '');
   expect(await returnOf(second.jid)).toBe('second');
@@ -127,11 +127,8 @@ it('delivers a result that was finished while the master was away', async () => 
   await fleet.answering(['m1', 'm2']);
 });
 
-it('reports a job that a stop cuts off, and then the minion as down', async () => {
-  const { jid, pid } = await startWaiting('cut');
+it('reports a stopped minion as down', async () => {
   expect((await fleet.minions.get('m1')?.stop())?.status).toBe(0);
-  expect(await returnOf(jid)).toBe('ERROR: The job did not finish: the minion was stopped');
-  await waitFor('its command to end', () => !processStatus(pid));
   const ran = await fleet.run('salt-run', ['--out=json', '--strict', 'manage.status']);
   expect([ran.status, JSON.parse(ran.stdout)]).toEqual([1, { up: ['m2'], down: ['m1'] }]);
 });

@@ -1,4 +1,5 @@
-import { type Dict, numberAt } from '@brine/values';
+import { UserError } from '@brine/host';
+import { Dict, numberAt } from '@brine/values';
 import { Gathering } from './gather.ts';
 import type { Job, JobTarget, Outcome, Patience, Publication, Returned } from './job.ts';
 import { type MasterLink, socketLink } from './link.ts';
@@ -25,6 +26,7 @@ export class LocalClient {
 
   /** Sends a job and does not wait for it. Gives undefined when the target matches no minion. */
   async publish(job: Job): Promise<Publication | undefined> {
+    if (job.deliverWithin) await this.requireBrine(job);
     return readPublication(await this.link.request(publishLoad(job, this.opts)));
   }
 
@@ -61,6 +63,13 @@ export class LocalClient {
     for (const gathering of this.gatherings) gathering.abandon();
     this.router.close();
     this.link.close();
+  }
+
+  /** Salt's master would drop the deadline, and publish the job all the same. */
+  private async requireBrine(job: Job): Promise<void> {
+    const reply = await this.link.request(publishLoad(job, this.opts).set('cmd', 'brine_match'));
+    if (reply instanceof Dict && reply.size > 0) return;
+    throw new UserError('Only a Brine master can keep a job for minions that are away. Nothing was sent.');
   }
 
   private async *drain(gathering: Gathering, publication: Publication, listener: (returned: Returned) => void) {

@@ -20,6 +20,8 @@ export interface Job extends JobTarget {
   readonly ret?: string | undefined;
   readonly retConfig?: string | undefined;
   readonly retKwargs?: Value | undefined;
+  /** Seconds for which the job waits for Brine minions that are away. */
+  readonly deliverWithin?: number | undefined;
 }
 
 /** How long to wait, in seconds. Each defaults to the master option of the same name. */

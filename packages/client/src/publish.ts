@@ -12,7 +12,13 @@ export class BadTargetError extends UserError {}
 
 export function publishLoad(job: Job, opts: Dict): Dict {
   const { fun, arg = [], jid = '', delimiter, metadata, ret = '' } = job;
-  const kwargs = { delimiter, metadata, ret_config: job.retConfig, ret_kwargs: job.retKwargs };
+  const kwargs = {
+    delimiter,
+    metadata,
+    ret_config: job.retConfig,
+    ret_kwargs: job.retKwargs,
+    deliver_within: job.deliverWithin,
+  };
   return dict({ cmd: 'publish', ...wireTarget(job, opts), fun, arg, ret, jid, kwargs });
 }
 

@@ -43,6 +43,16 @@ export function replaceFile(path: string, fill: (fd: number) => void, options: W
   }
 }
 
+/** Makes the names in a folder survive a power cut, as flushing a file does for its content. */
+export function syncDirectory(path: string): void {
+  const fd = fs.openSync(path, 'r');
+  try {
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 export function statIfExists(path: string): fs.Stats | undefined {
   return unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
 }

@@ -1,9 +1,12 @@
 import { type Counters, errorMessage, isJid, type Logger } from '@brine/host';
 import { compileTarget, TargetError } from '@brine/match';
-import type { Destination } from '@brine/returners';
 import type { Returners } from '@brine/runtime';
-import { listRunningJobs, PoolFullError, publishedFunctions, unlistJob } from '@brine/runtime';
+import { listRunningJobs, publishedFunctions } from '@brine/runtime';
 import { type Dict, dict, dictAt, textAt, truthy } from '@brine/values';
+import { DueJobs } from './durable/due-jobs.ts';
+import { type Ending, Execution } from './durable/execution.ts';
+import { Handover } from './durable/handover.ts';
+import { JobJournal } from './durable/journal.ts';
 import { InstantFunctions } from './instant.ts';
 import type { MasterLink } from './link/master-link.ts';
 import { failure, Outbox } from './outbox.ts';
@@ -13,7 +16,13 @@ import type { Workshop } from './workshop.ts';
 const MAX_OPEN_JOBS = 10_000;
 const REMEMBERED_JIDS = 10_000;
 
-/** Takes each publication that targets this minion from arrival to its delivered return. */
+interface OpenJob {
+  readonly publication: Dict;
+  hasEnded: boolean;
+  done?: Promise<void>;
+}
+
+/** Takes each publication that targets this minion from arrival to its delivered return, across restarts. */
 export class Jobs {
   private readonly workshop: Workshop;
   private readonly link: MasterLink | undefined;
@@ -21,39 +30,74 @@ export class Jobs {
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly instant: InstantFunctions;
+  private readonly journal: JobJournal;
+  private readonly execution: Execution;
   private readonly outbox: Outbox | undefined;
-  private readonly open = new Map<string, { publication: Dict; done: Promise<void> }>();
+  private readonly handover: Handover;
+  private readonly due: DueJobs | undefined;
+  private readonly open = new Map<string, OpenJob>();
   private readonly seen = new Set<string>();
-  private readonly giveUp = new AbortController();
+  private readonly stopping = new AbortController();
 
   constructor(workshop: Workshop, link: MasterLink | undefined, returners: Returners, log: Logger, counters: Counters) {
+    const { opts } = workshop.data;
     this.workshop = workshop;
     this.link = link;
     this.returners = returners;
     this.log = log;
     this.counters = counters;
     this.instant = new InstantFunctions(workshop.data, log, () => this.running());
-    this.outbox = link && new Outbox(workshop.data.opts, log, counters, link);
+    this.journal = new JobJournal(opts);
+    this.execution = new Execution(workshop, this.journal, log);
+    this.outbox = link && new Outbox(opts, log, counters, link);
+    this.handover = new Handover(this.journal, returners, this.outbox, log);
+    const openJids = (): string[] => [...new Set([...this.open.keys(), ...this.journal.jids()])];
+    this.due = link && new DueJobs({ link, log, counters, openJids, start: (job) => this.acceptDue(job) });
   }
 
-  accept(publication: Dict): void {
-    const jid = publication.get('jid');
-    if (!this.isTargeted(publication)) return;
-    if (!isJid(jid)) this.log.error('Dropped a job whose jid is not 20 digits');
-    else if (this.seen.has(jid)) this.log.debug(`Job ${jid} has run here already`);
-    else if (this.open.size < MAX_OPEN_JOBS) this.start(jid, publication);
-    else if (this.counters.add('jobs_dropped')) this.log.error(`Dropped job ${jid}: ${MAX_OPEN_JOBS} are unanswered`);
+  /** Takes up the jobs that an earlier daemon left. */
+  recover(): void {
+    this.journal.sweep();
+    for (const jid of this.journal.jids()) {
+      try {
+        const entry = this.journal.read(jid);
+        if (entry) this.track(jid, entry.publication, () => this.execution.resume(jid, this.stopping.signal));
+      } catch (error) {
+        this.log.error(`Cannot take up job ${jid}, whose file is kept: ${errorMessage(error)}`);
+      }
+    }
   }
 
-  /** Ends the running jobs, and gives their returns until `graceMs` to reach the master. */
+  /** True if it starts a job that may have effects. */
+  accept(publication: Dict): boolean {
+    if (!this.isTargeted(publication)) return false;
+    if (publication.has('deliver_within')) {
+      this.due?.fetchSoon();
+      return false;
+    }
+    return this.start(publication, this.refusalOf(publication)) && !this.instant.canAnswer(publication);
+  }
+
+  /** The minion may have missed publications, and the master may have missed returns. */
+  catchUp(): void {
+    this.outbox?.hurry();
+    this.due?.fetchSoon();
+  }
+
+  /** Leaves running jobs to go on by themselves, and gives finished ones until `graceMs` to reach the master. */
   async stop(graceMs: number): Promise<void> {
+    this.stopping.abort();
     await this.workshop.pool.close('the minion was stopped');
-    const timer = setTimeout(() => {
-      this.giveUp.abort();
-      this.link?.close();
-    }, graceMs);
+    this.outbox?.close();
+    const timer = setTimeout(() => this.link?.close(), graceMs);
     await Promise.all([...this.open.values()].map(({ done }) => done));
     clearTimeout(timer);
+  }
+
+  private acceptDue(publication: Dict): void {
+    if (this.stopping.signal.aborted) return;
+    const matches = this.isTargeted(publication);
+    this.start(publication, matches ? this.refusalOf(publication) : 'this minion no longer matches its target');
   }
 
   private isTargeted(publication: Dict): boolean {
@@ -70,44 +114,48 @@ export class Jobs {
     }
   }
 
-  private start(jid: string, publication: Dict): void {
+  private refusalOf(publication: Dict): string | undefined {
+    try {
+      this.returners.destinationsOfJob(publication);
+    } catch (error) {
+      return errorMessage(error);
+    }
+    const lacking = UNSUPPORTED.find(([key]) => truthy(publication.get(key)));
+    return lacking && `this minion does not support ${lacking[1]}`;
+  }
+
+  private start(publication: Dict, refusal: string | undefined): boolean {
+    const jid = publication.get('jid');
+    if (!isJid(jid)) this.log.error('Dropped a job whose jid is not 20 digits');
+    else if (this.seen.has(jid)) this.log.debug(`Job ${jid} has run here already`);
+    else if (this.open.size < MAX_OPEN_JOBS) {
+      this.log.info(`Running ${publishedFunctions(publication).join(', ')} as job ${jid}`);
+      this.track(jid, publication, () => this.execute(jid, publication, refusal));
+      return true;
+    } else if (this.counters.add('jobs_dropped')) this.log.error(`Dropped job ${jid}: ${MAX_OPEN_JOBS} are unanswered`);
+    return false;
+  }
+
+  private async execute(jid: string, publication: Dict, refusal: string | undefined): Promise<Ending | undefined> {
+    if (refusal) return { result: failure(`The job did not run: ${refusal}`) };
+    if (!this.instant.canAnswer(publication)) return this.execution.run(jid, publication);
+    return { result: this.instant.answer(publication) };
+  }
+
+  private track(jid: string, publication: Dict, work: () => Promise<Ending | undefined>): void {
     const [oldest = ''] = this.seen;
     if (this.seen.size >= REMEMBERED_JIDS) this.seen.delete(oldest);
     this.seen.add(jid);
-    this.log.info(`Running ${publishedFunctions(publication).join(', ')} as job ${jid}`);
-    const done = this.executeAndSpool(jid, publication)
-      .then((result) => this.outbox?.deliver(result, this.giveUp.signal))
+    const job: OpenJob = { publication, hasEnded: false };
+    job.done = work()
+      .catch((error): Ending => ({ result: failure(`The job's result is lost: ${errorMessage(error)}`) }))
+      .then((ending) => {
+        job.hasEnded = true;
+        return ending && this.handover.complete(jid, publication, ending);
+      })
+      .catch((error) => this.log.error(`Cannot complete job ${jid}: ${errorMessage(error)}`))
       .finally(() => this.open.delete(jid));
-    this.open.set(jid, { publication, done });
-  }
-
-  private async executeAndSpool(jid: string, publication: Dict): Promise<Dict> {
-    let destinations: Destination[];
-    try {
-      // The master's own pings are not jobs, and stay out of the returners.
-      destinations = publication.has('brine_probe') ? [] : this.returners.destinationsOfJob(publication);
-    } catch (error) {
-      return withJobDetails(failure(`The job did not run: ${errorMessage(error)}`), publication);
-    }
-    const result = withJobDetails(await this.execute(jid, publication), publication);
-    await this.returners.send(result, destinations).catch((error) => {
-      this.log.error(`Cannot keep the result of job ${jid} for its returners: ${errorMessage(error)}`);
-    });
-    return result;
-  }
-
-  private async execute(jid: string, publication: Dict): Promise<Dict> {
-    const lacking = UNSUPPORTED.find(([key]) => truthy(publication.get(key)));
-    if (lacking) return failure(`The job did not run: this minion does not support ${lacking[1]}`);
-    try {
-      if (this.instant.canAnswer(publication)) return this.instant.answer(publication);
-      return (await this.workshop.run('publication', publication)) as Dict;
-    } catch (error) {
-      if (error instanceof PoolFullError) return failure(`The job did not run: ${error.message}`);
-      unlistJob(this.workshop.data.opts, jid);
-      this.log.error(`Job ${jid} did not finish: ${errorMessage(error)}`);
-      return failure(`The job did not finish: ${errorMessage(error)}`);
-    }
+    this.open.set(jid, job);
   }
 
   /** A job that waits for a worker, or whose return is on its way, counts too: its client must keep waiting. */
@@ -117,7 +165,9 @@ export class Jobs {
     const unlisted = [...this.open].filter(
       ([jid, { publication }]) => !jids.has(jid) && !this.instant.canAnswer(publication),
     );
-    return [...listed, ...unlisted.map(([, { publication }]) => dict({ pid: 0 }).update(publication))];
+    const describe = ({ publication, hasEnded }: OpenJob): Dict =>
+      dict({ pid: 0, stage: hasEnded ? 'returning' : 'queued' }).update(publication);
+    return [...listed, ...unlisted.map(([, job]) => describe(job))];
   }
 }
 
@@ -125,10 +175,3 @@ const UNSUPPORTED = [
   ['module_executors', 'executors (--module-executors)'],
   ['start_event', 'start events (--start-event)'],
 ] as const;
-
-function withJobDetails(result: Dict, publication: Dict): Dict {
-  const out = result.pop('out');
-  const from = (key: string) => publication.get(key);
-  const details = { jid: from('jid'), fun: from('fun'), fun_args: from('arg'), user: from('user') };
-  return result.update(dict({ ...details, master_id: from('master_id'), metadata: from('metadata'), out }));
-}

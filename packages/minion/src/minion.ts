@@ -78,7 +78,8 @@ async function work(core: MinionCore, signal: AbortSignal, becomeReady: () => vo
     becomeReady();
   };
   if (!link) return onAdmitted();
-  return new Presence({ ...core, link, signal, onAdmitted, onPublication: (load) => jobs.accept(load) }).run();
+  const [onPublication, onGap] = [jobs.accept.bind(jobs), jobs.catchUp.bind(jobs)];
+  return new Presence({ ...core, link, signal, onAdmitted, onPublication, onGap }).run();
 }
 
 async function announceStart({ data: { opts, grains } }: Workshop, link: MasterLink): Promise<void> {

@@ -15,7 +15,10 @@ export interface PresenceOptions {
   readonly signal: AbortSignal;
   /** Runs when the minion is first let in, and again if it had to wait for its key anew. Publications wait for it. */
   onAdmitted(): Promise<void>;
-  onPublication(load: Dict): void;
+  /** True if it must never be acted on again, even after a restart. */
+  onPublication(load: Dict): boolean;
+  /** Publications may have been missed, and arrive again from now on. */
+  onGap(): void;
 }
 
 /** Publications that may wait, while the minion signs in again. One more is dropped. */
@@ -82,6 +85,7 @@ export class Presence {
       log.log(this.lastComplaint ? 'warning' : 'info', 'Connected to the master, and ready for jobs');
       [this.admitted, this.everConnected, this.lastComplaint, this.acceptanceWaits] = [true, true, '', 0];
       this.backoff.reset();
+      this.options.onGap();
     });
     const ended = await subscription.ended;
     signal.removeEventListener('abort', close);
@@ -99,7 +103,8 @@ export class Presence {
   private async receive(payload: Buffer): Promise<void> {
     const load = await this.reader.open(payload);
     try {
-      if (load) this.options.onPublication(load);
+      if (!load) this.options.onGap();
+      else if (this.options.onPublication(load)) this.reader.mark.save();
     } catch (error) {
       this.options.log.error(`Cannot act on a publication: ${errorMessage(error)}`);
     }

@@ -13,9 +13,10 @@ import {
   type Tasks,
   whileListed,
 } from '@brine/runtime';
-import { Dict, type Value } from '@brine/values';
+import { Dict, dict, type Value } from '@brine/values';
 import { runBeaconStep } from './beacons/tasks.ts';
 import { readCall } from './call-request.ts';
+import { runJournalled } from './durable/in-worker.ts';
 import { runScheduled } from './features/schedule/task.ts';
 
 interface Opened {
@@ -44,8 +45,13 @@ function open(argument: Value, daemon: Daemon): Opened {
 export const jobTasks: Tasks = {
   publication(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);
-    const job = publishedJob(details);
-    return whileListed(data.opts, job, daemon.log, () => runPublication(openJob(data, job, daemon.log, supervisor)));
+    const publication = details.get('publication') as Dict;
+    const job = publishedJob(publication.copy());
+    const work = (): Dict =>
+      whileListed(data.opts, job, daemon.log, () => runPublication(openJob(data, job, daemon.log, supervisor)));
+    return details.get('journalled')
+      ? runJournalled(data.opts, job.jid, publication, daemon, work)
+      : dict({ result: work() });
   },
   scheduled(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);

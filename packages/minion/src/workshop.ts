@@ -12,6 +12,13 @@ const MAX_QUEUED_JOBS = 1000;
 export class Workshop {
   readonly data: MinionData;
   readonly pool: WorkerPool;
+  /** What a job may ask of the daemon. */
+  readonly services: NonNullable<Task['services']> = {
+    request: (argument) => (this.link as MasterLink).request(...(argument as [string, Dict])),
+    ask: (argument) => (this.desk as ServiceDesk).ask(...(argument as [string, Value])),
+    adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
+    refreshGrains: (collected) => this.adoptGrains(collected as Dict | null),
+  };
   private readonly log: Logger;
   private link: MasterLink | undefined;
   private desk: ServiceDesk | undefined;
@@ -54,13 +61,7 @@ export class Workshop {
 
   /** One of `jobTasks`, for any pool of job workers. */
   task(name: string, details: Value): Task {
-    const { link, desk } = this;
-    const services: Task['services'] = {
-      request: (argument) => (link as MasterLink).request(...(argument as [string, Dict])),
-      ask: (argument) => (desk as ServiceDesk).ask(...(argument as [string, Value])),
-      adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),
-      refreshGrains: (collected) => this.adoptGrains(collected as Dict | null),
-    };
+    const { link, desk, services } = this;
     return {
       name,
       argument: dict({ ...this.data, hasMaster: link !== undefined, hasDaemon: desk !== undefined, details }),

@@ -3,6 +3,7 @@ import { Dict, dict, dictAt, repr, sequenceItems, str, textAt, textsAt, truthy }
 import { defineRunner, type RunnerContext } from './context.ts';
 import { jobFilter, searchParams } from './job-search.ts';
 import { jobSource, sourceName } from './job-sources.ts';
+import { jobStatus } from './job-status.ts';
 import { jidTime, summarize } from './job-summary.ts';
 
 const ext_source = param.text(null);
@@ -163,4 +164,15 @@ const master = defineRunner({
   run: ({ history }) => history.running(),
 });
 
-export const jobRunners = [listJob, printJob, lookupJid, listJobs, listRecent, lastRun, exitSuccess, active, master];
+export const jobRunners = [
+  listJob,
+  printJob,
+  lookupJid,
+  listJobs,
+  listRecent,
+  lastRun,
+  exitSuccess,
+  jobStatus,
+  active,
+  master,
+];

@@ -1,5 +1,5 @@
 export * from './arguments.ts';
-export { relayQuestion } from './ask.ts';
+export { askFromOutside, relayQuestion } from './ask.ts';
 export * from './call.ts';
 export * from './context.ts';
 export { extensionFiles, mayOverride } from './extensions/folders.ts';

@@ -1,3 +1,4 @@
+export type * from './deliveries.ts';
 export type * from './documents.ts';
 export * from './identity.ts';
 export * from './key-changes.ts';

@@ -1,4 +1,5 @@
 import type { Dict } from '@brine/values';
+import type { Deliveries } from './deliveries.ts';
 import type { Documents } from './documents.ts';
 import type { Log, NewEntry } from './log.ts';
 
@@ -35,8 +36,9 @@ export interface MinionRecord {
 export interface Store {
   readonly log: Log;
   readonly documents: Documents;
-  /** False, and nothing changes, if the jid is taken. */
-  addJob(job: JobRecord): Promise<boolean>;
+  readonly deliveries: Deliveries;
+  /** False, and nothing changes, if the jid is taken. With a `deadline`, the job waits for each minion until then. */
+  addJob(job: JobRecord, deadline?: number): Promise<boolean>;
   /** Replaces the expected minions: each batch of a job is published under the same jid. */
   setJobMinions(jid: string, minions: readonly string[]): Promise<void>;
   /** False, and nothing changes, if this minion has already returned for this job. Otherwise `entries` join the log with it. */

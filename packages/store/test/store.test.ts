@@ -71,6 +71,7 @@ it('opens a store of format 1, whole', async () => {
   expect(repr(returned.result)).toBe(
     repr(dict({ return: new Dict([[80, new Tuple([new Float(1), 2n ** 70n, Buffer.of(255)])]]) })),
   );
+  expect(await store.deliveries.of('1')).toEqual([{ minion: 'b', deadline: 4102444800000, isTaken: true }]);
   expect([...(await store.documents.all('kind'))]).toEqual([['key', { a: [1] }]]);
   expect([minion.protocol, repr(minion.grains ?? null), minion.pillar]).toEqual([3, "{'os': 'Debian'}", undefined]);
   store.close();

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { LOG_LEVELS } from '@brine/host';
+import { LOG_LEVELS, parseSpan } from '@brine/host';
 import { Float, type Value } from '@brine/values';
 
 /** One command-line option. */
@@ -35,6 +35,12 @@ export const INTEGER: Reader = {
 export const DECIMAL: Reader = {
   expected: 'a number',
   convert: (text) => (text.trim() !== '' && Number.isFinite(Number(text)) ? new Float(Number(text)) : undefined),
+};
+
+/** Gives whole seconds. */
+export const SPAN: Reader = {
+  expected: 'a span such as 90s, 15m, 12h or 7d',
+  convert: (text) => Math.ceil(parseSpan(text) ?? 0) || undefined,
 };
 
 export const BOOLEAN: Reader = {

@@ -1,6 +1,6 @@
 import type { Job } from '@brine/client';
 import { UserError } from '@brine/host';
-import { type Dict, dict, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { type Dict, dict, numberAt, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
 import { functionArguments, UsageError } from '../command/index.ts';
 import { readTarget } from '../command/target.ts';
@@ -20,6 +20,7 @@ export function readJob(words: readonly string[], options: Dict): Job {
     ret: textsAt(options, 'return').join(','),
     retConfig: textAt(options, 'return_config'),
     retKwargs: parsed('return_kwargs'),
+    deliverWithin: numberAt(options, 'deliver_within'),
   };
   if (!fun.includes(',')) return { ...job, fun, arg: wireArguments(rest, options) };
   const functions = fun.split(',');

@@ -69,6 +69,9 @@ async function runJob(client: LocalClient, wholeJob: Job, opts: Dict): Promise<n
   if (subset < 0) throw new UsageError('--subset cannot be negative');
   const job = subset > 0 ? await narrowToSubset(client, wholeJob, subset) : wholeJob;
   const size = await batchSize(client, job, opts);
+  if (size !== undefined && job.deliverWithin) {
+    throw new UserError('A job cannot both run in batches and wait for absent minions. Nothing was sent.');
+  }
   if (truthy(opts.get('async')) && !truthy(opts.get('static'))) {
     if (size !== undefined) throw new UserError('Brine cannot run batches with --async. Nothing was sent.');
     return publishOnly(client, job, opts);

@@ -8,6 +8,7 @@ import {
   logFlags,
   OUTPUT_FLAGS,
   RETURN_FLAGS,
+  SPAN,
   STRICT_FLAG,
   unsupported,
 } from '../command/index.ts';
@@ -15,6 +16,13 @@ import { EXTENDED_TARGET_FLAGS, TARGET_FLAGS } from '../command/target.ts';
 
 const JOB_FLAGS: readonly Flag[] = [
   { names: '--async', key: 'async', help: 'Print the job id and do not wait for returns.' },
+  {
+    names: '--deliver-within',
+    key: 'deliver_within',
+    value: 'SPAN',
+    read: SPAN,
+    help: 'Also run the job, once, on each Brine minion that comes back within this time, such as 1h.',
+  },
   { names: '--subset', key: 'subset', value: 'COUNT', read: INTEGER, help: 'Run on this many minions, at random.' },
   { names: '--preview-target', key: 'preview_target', help: 'List the minions that match, and run nothing.' },
   { names: '-d --doc --documentation', key: 'doc', help: 'Show the documentation of a function or module.' },

@@ -92,6 +92,8 @@ export class SignIn {
       aes: forMinion(Buffer.from(shared.keyText)),
       session: forMinion(Buffer.from(sessions.open(id, key).cipher.keyText)),
       sig: this.proofOf(shared.keyText),
+      // The level of Brine's additions to the protocol. Salt's minions ignore it.
+      brine: 1,
     };
   }
 

@@ -1,4 +1,5 @@
 import type { Feature } from '../core.ts';
+import { serveDeliveries } from './deliveries.ts';
 import { watchHealth } from './health.ts';
 import { serveMine } from './mine/feature.ts';
 import { minionCache } from './minion-cache.ts';
@@ -9,6 +10,7 @@ import { runSchedule } from './schedule.ts';
 
 export const FEATURES: readonly Feature[] = [
   watchHealth,
+  serveDeliveries,
   minionCache,
   serveMine,
   servePeers,

@@ -1,6 +1,6 @@
-import { generateJid } from '@brine/host';
+import { generateJid, UserError } from '@brine/host';
 import type { Store } from '@brine/store';
-import type { Dict } from '@brine/values';
+import { type Dict, numberAt, truthy } from '@brine/values';
 import { targetOf } from './targeting.ts';
 
 /** Who may return for a job. */
@@ -11,6 +11,7 @@ export interface JobTerms {
 }
 
 const REMEMBERED_JOBS = 256;
+const MAX_DELIVERY_DAYS = 365;
 
 /** Gives out job ids, and knows whom each job went to. */
 export class JobLedger {
@@ -27,13 +28,15 @@ export class JobLedger {
   async open(load: Dict, minions: readonly string[]): Promise<string> {
     for (;;) {
       const jid = generateJid();
-      if (await this.store.addJob({ jid, load: load.set('jid', jid), minions })) return jid;
+      if (await this.store.addJob({ jid, load: load.set('jid', jid), minions }, this.deadlineOf(load))) return jid;
     }
   }
 
   /** Stores a job under the jid that its client chose. If that exists, these minions join it. */
   async openAs(jid: string, load: Dict, minions: readonly string[]): Promise<string> {
-    if (await this.store.addJob({ jid, load: load.set('jid', jid), minions })) return jid;
+    const deadline = this.deadlineOf(load);
+    if (await this.store.addJob({ jid, load: load.set('jid', jid), minions }, deadline)) return jid;
+    if (deadline !== undefined) throw new UserError(`deliver_within needs a new jid, and ${jid} is in use`);
     const known = await this.terms(jid);
     const joined = new Set([...(known?.minions ?? []), ...minions]);
     this.recent.set(jid, { minions: joined, openToAll: known?.openToAll ?? false });
@@ -54,6 +57,17 @@ export class JobLedger {
   /** After pruning, what is remembered may no longer be stored. */
   forgetRecent(): void {
     this.recent.clear();
+  }
+
+  private deadlineOf(load: Dict): number | undefined {
+    if (!load.has('deliver_within')) return undefined;
+    const seconds = numberAt(load, 'deliver_within') ?? 0;
+    if (!(seconds > 0 && seconds <= MAX_DELIVERY_DAYS * 86_400)) {
+      throw new UserError(`deliver_within must be a number of seconds, up to ${MAX_DELIVERY_DAYS} days`);
+    }
+    // Only a stored return shows that a minion has run the job.
+    if (!truthy(this.opts.get('job_cache'))) throw new UserError('deliver_within needs job_cache: True');
+    return Date.now() + Math.ceil(seconds * 1000);
   }
 
   private matchesOnData(load: Dict): boolean {

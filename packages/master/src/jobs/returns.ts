@@ -79,7 +79,7 @@ export class Returns {
   }
 }
 
-const STORED_KEYS = ['return', 'retcode', 'success', 'out'];
+const STORED_KEYS = ['return', 'retcode', 'success', 'out', 'interrupted'];
 const JOB_KEYS = ['fun', 'arg', 'tgt', 'tgt_type', 'user', 'metadata', 'original_jid'];
 
 /** Salt announces each failed state of these two functions only. */

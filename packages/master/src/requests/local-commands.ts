@@ -20,6 +20,7 @@ const PASSED_ON = [
   'module_executors',
   'executor_opts',
   'start_event',
+  'deliver_within',
 ];
 
 /** Answers Salt's clear commands, whose senders prove themselves with a key on this host, a password or a token. */

@@ -3,6 +3,7 @@ import { runBeacons } from './beacons.ts';
 import { serveEnvironment } from './environment.ts';
 import { serveEventWatchers } from './event-watch.ts';
 import { refreshGrainsRegularly } from './grains-refresh.ts';
+import { adoptOrphans } from './orphans.ts';
 import { serveOwnBus } from './own-bus.ts';
 import { reactToEvents } from './reactor.ts';
 import { resumeReturners } from './returners.ts';
@@ -10,6 +11,7 @@ import { runSchedule } from './schedule/feature.ts';
 import { applyStartupStates } from './startup-states.ts';
 
 export const FEATURES: readonly Feature[] = [
+  adoptOrphans,
   resumeReturners,
   refreshGrainsRegularly,
   serveEnvironment,

@@ -18,7 +18,7 @@ export function applyStartupStates({ opts, log, link, jobs, ready, inBackground 
   const job =
     choice === 'sls' ? call('state.sls', 'sls_list') : choice === 'top' ? call('state.top', 'top_file') : HIGHSTATE;
   const start = (): void =>
-    jobs.accept(
+    void jobs.accept(
       dict({
         ...job,
         ret: opts.get('ext_job_cache'),

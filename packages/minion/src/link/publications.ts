@@ -3,6 +3,7 @@ import type { Counters, Logger } from '@brine/host';
 import { bytesAt, unseal } from '@brine/transport';
 import { Dict, MsgpackError, numberAt, truthy, unpack, type Value } from '@brine/values';
 import type { MasterLink } from './master-link.ts';
+import { SerialMark } from './serial-mark.ts';
 import type { Credentials } from './sign-in.ts';
 
 /** Turns what arrives on the publish port into jobs that the master really sent, each once. */
@@ -11,14 +12,14 @@ export class PublicationReader {
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly link: MasterLink;
-  /** Serials count up under each shared key, and start again with the next. */
-  private latest = { keyText: '', serial: 0 };
+  readonly mark: SerialMark;
 
   constructor(opts: Dict, log: Logger, counters: Counters, link: MasterLink) {
     this.opts = opts;
     this.log = log;
     this.counters = counters;
     this.link = link;
+    this.mark = new SerialMark(opts);
   }
 
   /** Undefined for a publication that is discarded. Rejects if a sign-in was needed, and failed. */
@@ -50,10 +51,7 @@ export class PublicationReader {
     const serial = numberAt(load, 'serial');
     load.delete('serial');
     // A cluster of Salt masters sends none.
-    if (serial === undefined) return true;
-    if (keyText === this.latest.keyText && serial <= this.latest.serial) return false;
-    this.latest = { keyText, serial };
-    return true;
+    return serial === undefined || this.mark.advance(keyText, serial);
   }
 
   private discard(reason: string): undefined {

@@ -37,6 +37,8 @@ export interface Credentials {
   readonly session: Cipher;
   readonly version: number;
   readonly publishPort: number;
+  /** Whether the master knows the requests that Brine adds to Salt's. */
+  readonly isBrine: boolean;
 }
 
 /** One exchange of `_auth`. `master` names the other side in messages. */
@@ -137,5 +139,6 @@ function unwrap(
     session: new Cipher((session ?? shared).toString()),
     version: session ? PROTOCOL_VERSION : 2,
     publishPort,
+    isBrine: load.has('brine'),
   };
 }

@@ -65,6 +65,7 @@ export class WorkerPool {
     this.unwatch();
     for (const waiter of this.waiting.splice(0)) waiter.reject(new WorkerLostError(reason));
     this.renew();
+    for (const worker of this.workers) if (worker.release()) this.workers.delete(worker);
     for (const worker of this.workers) if (worker.isUsable) worker.kill(reason, 'SIGTERM');
     const timer = setTimeout(() => {
       for (const worker of this.workers) worker.kill(reason);

@@ -14,13 +14,17 @@ export interface Daemon {
   call(service: string, argument?: Value): Value;
   /** Uses one of the task's services without waiting. If that throws, the worker is killed. */
   tell(service: string, argument: Value): void;
+  /** If the daemon goes away, this task runs to its end, and its calls go to `standIn`. Otherwise the worker exits. */
+  outlive(standIn: Daemon['call']): void;
 }
 
 export type Tasks = Readonly<Record<string, (argument: Value, daemon: Daemon) => Value | Promise<Value>>>;
 
+let standIn: Daemon['call'] | undefined;
+
 /** A worker's main loop: runs one task at a time until the daemon hangs up. */
 export async function serveTasks(tasks: Tasks): Promise<void> {
-  const [quietBelow, setup] = receive()[1] as [number, Value];
+  const [quietBelow, setup] = (receive() as Message)[1] as [number, Value];
   const daemon: Daemon = {
     setup,
     log: new Logger(({ level, name, message }) => {
@@ -30,8 +34,12 @@ export async function serveTasks(tasks: Tasks): Promise<void> {
     call(service, argument = null) {
       send(['call', service, argument]);
       const answer = receive();
+      if (!answer) return (standIn as Daemon['call'])(service, argument);
       if (answer[0] === 'error') throw new PyError(answer[1], answer[2]);
       return answer[1];
+    },
+    outlive(replacement) {
+      standIn = replacement;
     },
   };
   const restore = rememberProcessState();
@@ -43,6 +51,7 @@ export async function serveTasks(tasks: Tasks): Promise<void> {
       const { kind, message } = asPyError(thrown);
       send(['error', kind, message]);
     }
+    standIn = undefined;
     restore();
     // Lets Node collect the programs that the task left running in the background.
     await setImmediate();
@@ -66,12 +75,17 @@ function send(message: Message): void {
   try {
     writeFileSync(CHANNEL_FD, bytes);
   } catch (error) {
-    if (errorCode(error) === 'EPIPE') process.exit(0);
-    throw error;
+    if (errorCode(error) !== 'EPIPE' && errorCode(error) !== 'ECONNRESET') throw error;
+    hungUp();
   }
 }
 
-function receive(): Message {
-  const read = (size: number): Buffer => readExactly(CHANNEL_FD, size) ?? process.exit(0);
-  return decodeMessage(read(read(PREFIX_BYTES).readUInt32BE(0)));
+function hungUp(): undefined {
+  if (!standIn) process.exit(0);
+}
+
+function receive(): Message | undefined {
+  const prefix = readExactly(CHANNEL_FD, PREFIX_BYTES);
+  const bytes = prefix && readExactly(CHANNEL_FD, prefix.readUInt32BE(0));
+  return bytes ? decodeMessage(bytes) : hungUp();
 }

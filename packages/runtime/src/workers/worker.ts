@@ -14,10 +14,15 @@ export interface Task {
   readonly timeoutMs?: number;
   /** Told which process has the task. */
   onAssigned?(pid: number): void;
+  /** When the pool closes, the task is left to go on by itself. See `Daemon.outlive`. */
+  readonly outlives?: boolean | undefined;
 }
 
 /** The worker's process ended before its task did. */
 export class WorkerLostError extends Error {}
+
+/** The task goes on, but this process will not hear how it ends. */
+export class WorkerReleasedError extends Error {}
 
 export interface WorkerOptions {
   /** The bundle that the worker runs. */
@@ -83,6 +88,16 @@ export class Worker {
   retire(): void {
     this.fate ??= 'it was retired';
     this.channel?.end();
+  }
+
+  /** Lets go of a worker whose task outlives the daemon. False for any other. */
+  release(): boolean {
+    if (!this.isUsable || !this.current?.task.outlives) return false;
+    this.fate = 'it was released';
+    this.current.reject(new WorkerReleasedError(this.fate));
+    this.channel?.destroy();
+    this.child.unref();
+    return true;
   }
 
   /** Ends the worker and the programs that it is running. */

@@ -18,6 +18,17 @@ const MIGRATIONS = [
      result BLOB NOT NULL,
      PRIMARY KEY (jid, minion)
    );
+   CREATE TABLE deliveries (
+     jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+     minion TEXT NOT NULL,
+     deadline INTEGER NOT NULL,
+     taken INTEGER NOT NULL,
+     PRIMARY KEY (jid, minion)
+   );
+   CREATE INDEX deliveries_by_minion ON deliveries (minion);
+   CREATE TRIGGER delivery_ends AFTER INSERT ON returns BEGIN
+     DELETE FROM deliveries WHERE jid = new.jid AND minion = new.minion;
+   END;
    CREATE TABLE minions (id TEXT PRIMARY KEY, key_fingerprint TEXT NOT NULL, protocol INTEGER NOT NULL, data BLOB NOT NULL);
    CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (kind, key));
    CREATE TABLE log (

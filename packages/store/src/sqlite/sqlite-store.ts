@@ -2,6 +2,7 @@ import { type Dict, dict, dictAt, pack, unpack, type Value } from '@brine/values
 import type { NewEntry } from '../log.ts';
 import type { JobRecord, MinionRecord, ReturnRecord, Store } from '../store.ts';
 import type { Database } from './database.ts';
+import { SqliteDeliveries } from './sqlite-deliveries.ts';
 import { SqliteDocuments } from './sqlite-documents.ts';
 import { SqliteLog } from './sqlite-log.ts';
 import { Statements } from './statements.ts';
@@ -12,17 +13,23 @@ const decode = <T extends Value>(blob: ArrayBuffer): T => unpack(new Uint8Array(
 export class SqliteStore implements Store {
   readonly log: SqliteLog;
   readonly documents: SqliteDocuments;
+  readonly deliveries: SqliteDeliveries;
   private readonly sql: Statements;
 
   constructor(database: Database) {
     this.sql = new Statements(database);
     this.log = new SqliteLog(this.sql);
     this.documents = new SqliteDocuments(this.sql);
+    this.deliveries = new SqliteDeliveries(this.sql);
   }
 
-  async addJob({ jid, load, minions }: JobRecord): Promise<boolean> {
+  addJob({ jid, load, minions }: JobRecord, deadline?: number): Promise<boolean> {
     const row = [jid, Date.now(), encode(load), encode([...minions])];
-    return (await this.sql.write('INSERT INTO jobs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', row)) > 0;
+    return this.sql.atomically(() => {
+      const isNew = this.sql.change('INSERT INTO jobs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', row) > 0;
+      if (isNew && deadline !== undefined) this.deliveries.insert(jid, minions, deadline);
+      return isNew;
+    });
   }
 
   async setJobMinions(jid: string, minions: readonly string[]): Promise<void> {
@@ -66,8 +73,9 @@ export class SqliteStore implements Store {
     return this.sql.write(
       `DELETE FROM jobs WHERE jid IN (
          SELECT jid FROM jobs WHERE created_at < ?
-         AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = jobs.jid AND received_at >= ?) LIMIT ?)`,
-      [before, before, limit],
+         AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = jobs.jid AND received_at >= ?)
+         AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.jid = jobs.jid AND deadline >= ?) LIMIT ?)`,
+      [before, before, before, limit],
     );
   }
 
@@ -77,7 +85,10 @@ export class SqliteStore implements Store {
   }
 
   async removeMinion(id: string): Promise<void> {
-    await this.sql.write('DELETE FROM minions WHERE id = ?', [id]);
+    await this.sql.atomically(() => {
+      this.sql.change('DELETE FROM minions WHERE id = ?', [id]);
+      this.sql.change('DELETE FROM deliveries WHERE minion = ?', [id]);
+    });
   }
 
   async minions(): Promise<MinionRecord[]> {

@@ -1,0 +1,15 @@
+import { Dict, dict, str, textsAt } from '@brine/values';
+import type { MasterCore } from '../core.ts';
+
+/** Hands out the jobs that wait for their minions, and tells what is known of a job on the master. */
+export function serveDeliveries({ minionCommands, desk, store }: MasterCore): void {
+  minionCommands.set('_due_jobs', {
+    anonymous: false,
+    run: (load, sender) =>
+      sender.once(() => store.deliveries.take(sender.id, new Set(textsAt(load, 'open')), Date.now())),
+  });
+  desk.add('jobs.deliveries', async (jid) => {
+    const owed = await store.deliveries.of(str(jid));
+    return new Dict(owed.map(({ minion, deadline, isTaken }) => [minion, dict({ deadline, taken: isTaken })]));
+  });
+}

@@ -1,0 +1,19 @@
+import type { Dict } from '@brine/values';
+
+/** What one minion is still owed of a job that waits for it. It ends when that minion's return is stored. */
+export interface Delivery {
+  readonly minion: string;
+  /** Milliseconds since the epoch. */
+  readonly deadline: number;
+  /** Whether the minion may have started the job. */
+  readonly isTaken: boolean;
+}
+
+export interface Deliveries {
+  of(jid: string): Promise<Delivery[]>;
+  /**
+   * Marks and gives the publications that a minion must start now, oldest first. `open` are the jids that it already
+   * has; any other that it once took never reached it.
+   */
+  take(minion: string, open: ReadonlySet<string>, now: number): Promise<Dict[]>;
+}
