@@ -92,6 +92,40 @@ it.each(['SIGTERM', 'SIGKILL'] as const)(
   },
 );
 
+it('waits for a result through a restart of the minion, and of the master', async () => {
+  const command = fleet.run('salt', ['--out=json', '-t', '2', 'm1', 'cmd.run', waiting('ride')]);
+  await shellOf('ride');
+  await endDaemon('m1', 'SIGTERM');
+  await fleet.master?.stop('SIGKILL');
+  fleet.write('ride.go', '');
+  await waitFor('the result on disk', () => journal().some((name) => name.endsWith('.result')));
+  fleet.startMinion('m1');
+  await fleet.startMaster();
+  expect(await command).toEqual({ status: 0, stdout: '{\n    "m1": "ride"\n}\n', stderr: '' });
+  await fleet.answering(['m1', 'm2']);
+});
+
+it('finds a result that the master stored while the command was not listening', async () => {
+  const command = fleet.start('brine', 'salt', [
+    '-c',
+    fleet.masterDir,
+    '--out=json',
+    '--show-jid',
+    'm1',
+    'cmd.run',
+    waiting('deaf'),
+  ]);
+  await Promise.all([shellOf('deaf'), command.logged('jid: ')]);
+  command.child.kill('SIGSTOP');
+  await fleet.master?.stop('SIGKILL');
+  await fleet.startMaster();
+  fleet.write('deaf.go', '');
+  await stored(/\d{20}/.exec(command.stderr)?.[0] as string);
+  command.child.kill('SIGCONT');
+  expect(await command.ended).toMatchObject({ status: 0, stdout: '{\n    "m1": "deaf"\n}\n' });
+  await fleet.answering(['m1', 'm2']);
+});
+
 it('runs a job once on a minion that is back in time, and otherwise not at all', async () => {
   await fleet.minions.get('m2')?.stop();
   const note = (name: string) => ['m?', 'cmd.run', `echo ran >> ${at(name)}; exit ${Number(name === 'late')}`];

@@ -40,7 +40,7 @@ describe("on a Salt 3008 fleet, our commands and Salt's agree", () => {
     'salt m1 state.apply mixed -b 50% --failhard',
     'salt -L m1,unknown test.ping --out=json --out-indent=-1',
     'salt nobody test.ping -b 1',
-    'salt -E m. --preview-target',
+    'salt -E m[^2] --preview-target',
     'salt-cp m1 ROOT/tree/sub/file ROOT/copy',
     'salt-cp m1 --chunked ROOT/tree ROOT/copies',
   ])('%s', agree);

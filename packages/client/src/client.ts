@@ -35,6 +35,8 @@ export class LocalClient {
     const gathering = new Gathering(this.router, (probe) => this.publish(probe), {
       timeout: patience.timeout ?? numberAt(this.opts, 'timeout') ?? 5,
       gatherJobTimeout: patience.gatherJobTimeout ?? numberAt(this.opts, 'gather_job_timeout') ?? 10,
+      masterOutageTimeout: patience.masterOutageTimeout ?? numberAt(this.opts, 'master_outage_timeout') ?? 300,
+      onOutage: (seconds) => patience.onOutage?.(seconds),
     });
     // Jobs that share a jid, as batches do, each take the returns of their own minions only.
     const own = job.jid && job.tgtType === 'list' && Array.isArray(job.tgt) ? new Set(job.tgt) : undefined;

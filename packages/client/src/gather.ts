@@ -2,13 +2,16 @@ import { UserError } from '@brine/host';
 import { compareText, Dict } from '@brine/values';
 import type { Job, Outcome, Patience, Publication, Returned } from './job.ts';
 import { inSeconds, Mailbox } from './mailbox.ts';
-import type { ReturnRouter } from './returns.ts';
+import type { RestartWatcher, ReturnRouter } from './returns.ts';
 
 const PROBE_RETRY_SECONDS = 0.25;
+/** An ordinary restart is over by then, and needs no remark. */
+const QUIET_RETRIES = 40;
 
 /**
  * Collects one job's returns. After `timeout`, the minions that have not returned are asked with `saltutil.find_job`,
- * once every `gatherJobTimeout`, until none of them says that it is still running the job.
+ * once every `gatherJobTimeout`, until none of them says that it is still running the job. Silence counts only
+ * if neither the master nor the minion has restarted since the question.
  */
 export class Gathering {
   private readonly router: ReturnRouter;
@@ -21,6 +24,8 @@ export class Gathering {
   private unreached = new Set<string>();
   private someoneRuns = false;
   private lastChance = 0;
+  /** A question that was asked before this may not have been heard. */
+  private calmFrom = 0;
 
   constructor(router: ReturnRouter, publish: Gathering['publish'], patience: Required<Patience>) {
     this.router = router;
@@ -44,15 +49,39 @@ export class Gathering {
     // Only a minion that never got the job is given up at once. One that loses its connection later may still return.
     for (const id of absent) if (!this.heard.has(id)) this.pending.delete(id);
     this.unreached = new Set(absent);
-    yield* this.returnsUntil(inSeconds(this.patience.timeout));
-    while (this.pending.size > 0) {
-      yield* this.probe(jid);
-      if (!this.someoneRuns) break;
+    const watcher = this.restartWatcher(jid);
+    this.router.watchers.add(watcher);
+    try {
+      yield* this.returnsWhileRunning(jid);
+    } finally {
+      this.router.watchers.delete(watcher);
     }
-    yield* this.returnsUntil(this.lastChance);
     const silent = [...[...this.pending, ...this.unreached].sort(compareText), ...missing.toSorted(compareText)];
     for (const id of new Set(silent))
       if (this.pending.has(id) || this.unreached.has(id) || !this.heard.has(id)) yield { kind: 'silent', id, jid };
+  }
+
+  private async *returnsWhileRunning(jid: string): AsyncGenerator<Returned> {
+    yield* this.returnsUntil(inSeconds(this.patience.timeout));
+    while (this.pending.size > 0) {
+      const askedAt = inSeconds(0);
+      yield* this.probe(jid);
+      if (!this.someoneRuns && this.router.isListening && askedAt >= this.calmFrom) break;
+    }
+    yield* this.returnsUntil(this.lastChance);
+  }
+
+  private restartWatcher(jid: string): RestartWatcher {
+    return {
+      onMasterBack: () => {
+        // Minions need a while to connect again.
+        this.calmFrom = inSeconds(this.patience.gatherJobTimeout);
+        void this.router.missedReturns(jid, [...this.pending]).then((missed) => missed.map(this.onReturn));
+      },
+      onMinionStart: (id) => {
+        if (this.pending.has(id)) this.calmFrom = Math.max(this.calmFrom, inSeconds(0));
+      },
+    };
   }
 
   private async *returnsUntil(deadline: number): AsyncGenerator<Returned> {
@@ -88,8 +117,9 @@ export class Gathering {
     jid: string,
     onAnswer: (answer: Returned) => void,
   ): AsyncGenerator<Returned, Publication | undefined> {
-    const giveUp = inSeconds(this.patience.gatherJobTimeout);
-    while (this.pending.size > 0) {
+    const giveUp = inSeconds(this.patience.masterOutageTimeout);
+    for (let attempt = 0; this.pending.size > 0; attempt++) {
+      if (attempt === QUIET_RETRIES) this.patience.onOutage(this.patience.masterOutageTimeout);
       const job = { tgt: [...this.pending], tgtType: 'list', fun: 'saltutil.find_job', arg: [jid] };
       try {
         return await this.router.follow(() => this.publish(job), onAnswer);

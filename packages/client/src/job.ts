@@ -30,6 +30,10 @@ export interface Patience {
   readonly timeout?: number;
   /** For the answers to that question. */
   readonly gatherJobTimeout?: number;
+  /** For a master that has gone away to come back. */
+  readonly masterOutageTimeout?: number;
+  /** Told when that wait begins. */
+  onOutage?(seconds: number): void;
 }
 
 export interface Publication {

@@ -1,4 +1,4 @@
-import { type EventSubscription, subscribeToEvents } from '@brine/events';
+import { askDaemon, type EventSubscription, subscribeToEvents } from '@brine/events';
 import { currentUser, MasterClient, readRootKey } from '@brine/transport';
 import { type Dict, numberAt, type Value } from '@brine/values';
 
@@ -7,6 +7,8 @@ export interface MasterLink {
   /** Sends a clear command, adding the caller's credentials. Throws a UserError when the master is unreachable. */
   request(load: Dict): Promise<Value>;
   subscribe(onEvent: (tag: string, data: Dict) => void, wants: (tag: string) => boolean): Promise<EventSubscription>;
+  /** The stored returns of these minions, in the form of their events. Only a link that can be lost needs it. */
+  storedReturns?(jid: string, minions: string[]): Promise<Value>;
   close(): void;
 }
 
@@ -19,6 +21,7 @@ export function socketLink(opts: Dict, user = currentUser()): MasterLink {
     request: async (load) =>
       master.clearRequest(load.copy().set('user', user).set('key', readRootKey(opts)), timeoutMs),
     subscribe: (onEvent, wants) => subscribeToEvents(opts, onEvent, wants),
+    storedReturns: (jid, minions) => askDaemon(opts, 'jobs.stored_returns', [jid, minions]),
     close: () => master.close(),
   };
 }

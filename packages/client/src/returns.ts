@@ -5,14 +5,25 @@ import type { MasterLink } from './link.ts';
 
 export type ReturnListener = (returned: Returned) => void;
 
+/** Hears of the restarts that can hide a job's progress. */
+export interface RestartWatcher {
+  onMasterBack(): void;
+  onMinionStart(id: string): void;
+}
+
 const RETURN_TAG = /^salt\/job\/([^/]+)\/ret\//;
+const START_TAG = /^salt\/minion\/([^/]+)\/start$/;
 const RESUBSCRIBE_MS = 100;
+const RETURNS_PER_QUESTION = 50;
 export const MAX_EARLY_RETURNS = 20_000;
 
 /** Shares one subscription to the event bus among jobs, and renews it when the master restarts. */
 export class ReturnRouter {
   /** Early returns given up to stay within `MAX_EARLY_RETURNS`. The oldest go first. */
   dropped = 0;
+  /** False from the end of one subscription until the next has begun. */
+  isListening = true;
+  readonly watchers = new Set<RestartWatcher>();
   private readonly link: MasterLink;
   private readonly listeners = new Map<string, Set<ReturnListener>>();
   /** A quick minion's return can overtake the reply that tells us the jid, so all are kept while a reply is due. */
@@ -67,12 +78,31 @@ export class ReturnRouter {
         (tag) => this.wants(tag),
       );
       const renew = (): void => this.renewLater();
-      this.subscription.then((subscription) => subscription.closed).then(renew, renew);
+      this.subscription.then((subscription) => this.listenTo(subscription)).then(renew, renew);
     }
     return this.subscription;
   }
 
+  /** The returns that reached the master while nobody here was listening. A Salt master tells of none. */
+  async missedReturns(jid: string, minions: readonly string[]): Promise<Returned[]> {
+    const found: Returned[] = [];
+    for (let start = 0; start < minions.length; start += RETURNS_PER_QUESTION) {
+      const some = minions.slice(start, start + RETURNS_PER_QUESTION);
+      const events = await this.link.storedReturns?.(jid, some).catch(() => undefined);
+      if (!Array.isArray(events)) break;
+      found.push(...events.flatMap((event) => readReturn(jid, event as Dict) ?? []));
+    }
+    return found;
+  }
+
+  private listenTo(subscription: EventSubscription): Promise<unknown> {
+    if (!this.isListening) for (const watcher of this.watchers) watcher.onMasterBack();
+    this.isListening = true;
+    return subscription.closed;
+  }
+
   private renewLater(): void {
+    this.isListening = false;
     this.subscription = undefined;
     clearTimeout(this.retry);
     if (!this.closed && this.listeners.size > 0) this.retry = setTimeout(() => this.subscribe(), RESUBSCRIBE_MS);
@@ -80,11 +110,14 @@ export class ReturnRouter {
 
   private wants(tag: string): boolean {
     const jid = RETURN_TAG.exec(tag)?.[1];
-    return jid !== undefined && (this.repliesDue > 0 || this.listeners.has(jid));
+    if (jid === undefined) return this.watchers.size > 0 && START_TAG.test(tag);
+    return this.repliesDue > 0 || this.listeners.has(jid);
   }
 
   private route(tag: string, data: Dict): void {
     const jid = RETURN_TAG.exec(tag)?.[1];
+    const started = jid === undefined && START_TAG.exec(tag)?.[1];
+    if (started) for (const watcher of this.watchers) watcher.onMinionStart(started);
     const returned = jid === undefined ? undefined : readReturn(jid, data);
     if (!returned) return;
     for (const listener of this.listeners.get(returned.jid) ?? []) listener(returned);

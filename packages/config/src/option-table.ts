@@ -23,7 +23,7 @@ export const IMPLEMENTED = {
   integer: `
     eauth_max_failures
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
-    log_rotate_max_bytes master_tries max_minions max_pending_keys minimum_auth_version nested_indent
+    log_rotate_max_bytes master_outage_timeout master_tries max_minions max_pending_keys minimum_auth_version nested_indent
     process_count_max proxy_port reactor_worker_hwm reactor_worker_threads request_channel_tries
     returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog
     zmq_heartbeat_ivl zmq_heartbeat_timeout`,

@@ -25,6 +25,7 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
     eauth_max_failures: 5,
     eauth_failure_window: 300,
     max_pending_keys: 10_000,
+    master_outage_timeout: 300,
     health: {},
     zmq_heartbeat_ivl: 10_000,
     zmq_heartbeat_timeout: 20_000,

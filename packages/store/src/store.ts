@@ -46,7 +46,8 @@ export interface Store {
   job(jid: string): Promise<JobRecord | undefined>;
   /** Every job, oldest first, without its minions. */
   jobs(): Promise<Omit<JobRecord, 'minions'>[]>;
-  returns(jid: string): Promise<ReturnRecord[]>;
+  /** All, or those of `minions`. */
+  returns(jid: string, minions?: readonly string[]): Promise<ReturnRecord[]>;
   /** Removes up to `limit` jobs, with their returns, in which nothing has happened since `before`. Gives the count. */
   pruneJobs(before: number, limit: number): Promise<number>;
   saveMinion(record: MinionRecord): Promise<void>;

@@ -32,7 +32,9 @@ export class SaltRun {
 
   /** Runs on every minion at once. */
   async together(): Promise<number> {
-    const running = await unlessBadTarget(this.client.start(this.job));
+    const onOutage = (seconds: number): void =>
+      printError(`The master has gone away. Waiting up to ${seconds} s for it; job ${this.jid} goes on regardless.`);
+    const running = await unlessBadTarget(this.client.start(this.job, { onOutage }));
     if (!running) return this.nobody();
     [this.jid, this.expected] = [running.jid, running.minions.length];
     const special = this.specialView();

@@ -8,6 +8,12 @@ export function serveDeliveries({ minionCommands, desk, store }: MasterCore): vo
     run: (load, sender) =>
       sender.once(() => store.deliveries.take(sender.id, new Set(textsAt(load, 'open')), Date.now())),
   });
+  desk.add('jobs.stored_returns', async (question) => {
+    const [jid, minions] = question as [string, string[]];
+    const [job, returns] = [await store.job(jid), await store.returns(jid, minions)];
+    const details = { jid, fun: job?.load.get('fun'), fun_args: job?.load.get('arg') };
+    return returns.map(({ minion, result }) => dict({ id: minion, ...details }).update(result));
+  });
   desk.add('jobs.deliveries', async (jid) => {
     const owed = await store.deliveries.of(str(jid));
     return new Dict(owed.map(({ minion, deadline, isTaken }) => [minion, dict({ deadline, taken: isTaken })]));

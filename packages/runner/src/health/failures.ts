@@ -1,16 +1,15 @@
+import { parseSpan } from '@brine/host';
 import { InvocationError, param } from '@brine/plugin';
 import { Dict, dict, str, type Value } from '@brine/values';
 import { defineRunner } from '../context.ts';
 import { knownMinions } from '../minions.ts';
 import { epochSeconds, HEALTH_DOCUMENTS, type StateFailure, splitStateKey } from './records.ts';
 
-const UNIT_SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 7 * 86_400 };
-
 function secondsIn(span: Value): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhdw]?)$/.exec(str(span)) ?? [];
-  if (amount === undefined)
+  const seconds = parseSpan(str(span));
+  if (seconds === undefined)
     throw new InvocationError(`since must be a span such as 90m, 12h or 7d, not '${str(span)}'`);
-  return Number(amount) * (UNIT_SECONDS[unit] ?? 1);
+  return seconds;
 }
 
 function heading({ key, fun, scope, sls }: StateFailure): Dict {

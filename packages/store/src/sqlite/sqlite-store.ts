@@ -56,11 +56,12 @@ export class SqliteStore implements Store {
     return rows.map(({ jid, load }) => ({ jid, load: decode<Dict>(load) }));
   }
 
-  async returns(jid: string): Promise<ReturnRecord[]> {
+  async returns(jid: string, minions?: readonly string[]): Promise<ReturnRecord[]> {
     type Row = { minion: string; received_at: number; result: ArrayBuffer };
-    const rows = this.sql.read<Row>('SELECT minion, received_at, result FROM returns WHERE jid = ? ORDER BY minion', [
-      jid,
-    ]);
+    const select = 'SELECT minion, received_at, result FROM returns WHERE jid = ?';
+    const rows = minions
+      ? minions.flatMap((minion) => this.sql.read<Row>(`${select} AND minion = ?`, [jid, minion]))
+      : this.sql.read<Row>(`${select} ORDER BY minion`, [jid]);
     return rows.map((row) => ({
       jid,
       minion: row.minion,
