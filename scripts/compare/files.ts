@@ -7,6 +7,8 @@ import { MINION_FOLDER } from './observation.ts';
 
 /** Logs, caches and scratch space, which tell of the run and not of the host that it leaves. */
 const TRANSIENT = new RegExp(`^(${MINION_FOLDER}|/tmp|/var/tmp|/var/log|/var/cache)/|/__pycache__$`);
+/** `crontab` notes the time, and the random name of the file that it was given. */
+const CRONTAB_STAMP = /^# \(\S+ installed on .*\)$/m;
 
 /** Type, mode, owner and content of everything below `folder`, by its path from there. */
 export function takeSnapshot(folder: string, path = '/', entries: Record<string, string> = {}): Record<string, string> {
@@ -24,7 +26,7 @@ export function changedFiles(layer: string, prepared: string): Record<string, st
   const before = (path: string): string => describe(lstatIfExists(join(prepared, path)) ? join(prepared, path) : path);
   const entries = Object.entries(takeSnapshot(layer));
   const changed = entries.filter(([path, text]) => !TRANSIENT.test(path) && text !== before(path));
-  return Object.fromEntries(changed.map(([path, text]) => [`file ${path}`, text]));
+  return Object.fromEntries(changed.map(([path, text]) => [`file ${path}`, text.replace(CRONTAB_STAMP, '#')]));
 }
 
 function describe(path: string): string {

@@ -117,10 +117,12 @@ async function applyTwice(open: () => Minion, { sls, probe }: Case): Promise<Obs
   return { parts, faults };
 }
 
-/** Leaves out two things: Brine's warning of an argument that Salt drops silently, and the order of a Python set. */
+/** Leaves out Brine's warning of an argument that Salt drops silently, and the order of what Salt keeps in a set. */
 function comparable(tag: string, result: Encoded): Encoded {
   if (!isFields(result)) return result;
   const { warnings, ...rest } = tag.startsWith('pkg_|-') ? mask(result, MINION_FOLDER, ['sort:changes']) : result;
+  const failedRequisites = /^(One or more requisite failed: )(.*)$/.exec(String(rest.comment));
+  if (failedRequisites) rest.comment = `${failedRequisites[1]}${failedRequisites[2]?.split(', ').sort().join(', ')}`;
   const shared = [warnings ?? []].flat().filter((warning) => !/is not an argument of .* is ignored/.test(`${warning}`));
   return shared.length > 0 ? { ...rest, warnings: shared } : rest;
 }
