@@ -7,6 +7,8 @@ import { MINION_FOLDER } from './observation.ts';
 
 /** Logs, caches and scratch space, which tell of the run and not of the host that it leaves. */
 const TRANSIENT = new RegExp(`^(${MINION_FOLDER}|/tmp|/var/tmp|/var/log|/var/cache)/|/__pycache__$`);
+/** PostgreSQL's pages hold positions in its log, which no two runs share. A probe can dump what they mean. */
+const DATABASE_PAGES = /\/postgresql\/\d+\/[^/]+\/(base\/|global\/|postmaster\.pid$)|\/PG_\d+_\d+\//;
 /** `crontab` notes the time, and the random name of the file that it was given. */
 const CRONTAB_STAMP = /^# \(\S+ installed on .*\)$/m;
 
@@ -24,7 +26,7 @@ export function takeSnapshot(folder: string, path = '/', entries: Record<string,
 /** What the upper layer of a throwaway root holds that it did not start with, from the host or from `prepared`. */
 export function changedFiles(layer: string, prepared: string): Record<string, string> {
   const before = (path: string): string => describe(lstatIfExists(join(prepared, path)) ? join(prepared, path) : path);
-  const entries = Object.entries(takeSnapshot(layer));
+  const entries = Object.entries(takeSnapshot(layer)).filter(([path]) => !DATABASE_PAGES.test(path));
   const changed = entries.filter(([path, text]) => !TRANSIENT.test(path) && text !== before(path));
   return Object.fromEntries(changed.map(([path, text]) => [`file ${path}`, text.replace(CRONTAB_STAMP, '#')]));
 }
