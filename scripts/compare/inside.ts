@@ -2,13 +2,11 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { compareText } from '@brine/values';
 import { openBrine } from '../../test/support/cases/brine.ts';
 import { type Encoded, type EncodedFields, isFields } from '../../test/support/cases/encoding.ts';
 import { mask } from '../../test/support/cases/mask.ts';
 import type { Minion } from '../../test/support/cases/run.ts';
 import { saltMinions } from '../../test/support/cases/salt.ts';
-import type { SaltRelease } from '../../test/support/paths.ts';
 import type { Case } from './cases.ts';
 import { MINION_FOLDER, type Observation, outline, type Request } from './observation.ts';
 import { render, writerOf } from './templates.ts';
@@ -46,38 +44,28 @@ function layOut({ formula, sls, pillar, grains }: Case): string {
   return join(MINION_FOLDER, 'config');
 }
 
-function chunksOf({ return: chunks }: EncodedFields, release: SaltRelease): EncodedFields[] | undefined {
-  if (!Array.isArray(chunks) || !chunks.every(isFields)) return undefined;
-  return release === '3006' ? asListedBy3006(chunks) : chunks;
-}
-
-/** Brine lists chunks as 3008 does, in run order. 3006 lists them by `order`, and does not say what included them. */
-function asListedBy3006(chunks: EncodedFields[]): EncodedFields[] {
-  const orderOf = ({ order }: EncodedFields): number => Number(isFields(order) ? order.$float : order);
-  const labelOf = ({ state, name, fun, __id__ }: EncodedFields): string => `${state}${name}${fun} ${__id__}`;
-  return chunks
-    .map(({ __sls_included_from__, ...chunk }) => chunk)
-    .sort((a, b) => orderOf(a) - orderOf(b) || compareText(labelOf(a), labelOf(b)));
+function chunksOf({ return: chunks }: EncodedFields): EncodedFields[] | undefined {
+  return Array.isArray(chunks) && chunks.every(isFields) ? chunks : undefined;
 }
 
 /** The low state as written, and as a highstate has it once `extend` and the `_in` requisites are applied. */
-async function compile(minion: Minion, sls: string, release: SaltRelease): Promise<[Observation, EncodedFields[]]> {
+async function compile(minion: Minion, sls: string): Promise<[Observation, EncodedFields[]]> {
   const reply = await minion.call({ name: 'state.show_low_sls', args: [sls], kwargs: {} });
-  const written = chunksOf(reply, release);
+  const written = chunksOf(reply);
   if (!written) return [{ error: outline(reply.raised ?? reply.return ?? null), parts: {}, faults: {} }, []];
   write('states/top.sls', topFile(sls));
   const whole = await minion.call({ name: 'state.show_lowstate', args: [], kwargs: {} });
-  const resolved = chunksOf(whole, release);
+  const resolved = chunksOf(whole);
   const parts = { 'low state': outline(written), 'resolved low state': resolved ? outline(resolved) : 'failed\n' };
   return [{ parts, faults: resolved ? {} : { 'resolved low state': outline(whole) } }, resolved ?? written];
 }
 
-async function compileAll(minion: Minion, { cases, release }: Request): Promise<Observation[]> {
+async function compileAll(minion: Minion, { cases }: Request): Promise<Observation[]> {
   const observations: Observation[] = [];
   // Many SLS of a formula include the same states, and each is rendered once.
   const uses = new Map<string, [Observation, string][]>();
   for (const { sls } of cases) {
-    const [observation, chunks] = await compile(minion, sls, release);
+    const [observation, chunks] = await compile(minion, sls);
     observations.push(observation);
     for (const chunk of chunks) {
       const writer = JSON.stringify(writerOf(chunk));
@@ -120,7 +108,9 @@ async function applyTwice(open: () => Minion, { sls, probe }: Case): Promise<Obs
 /** Leaves out Brine's warning of an argument that Salt drops silently, and the order of what Salt keeps in a set. */
 function comparable(tag: string, result: Encoded): Encoded {
   if (!isFields(result)) return result;
-  const { warnings, ...rest } = tag.startsWith('pkg_|-') ? mask(result, MINION_FOLDER, ['sort:changes']) : result;
+  const { warnings, ...rest } = /^pkg_|^file_.*-directory$/.test(tag)
+    ? mask(result, MINION_FOLDER, ['sort:changes'])
+    : result;
   const failedRequisites = /^(One or more requisite failed: )(.*)$/.exec(String(rest.comment));
   if (failedRequisites) rest.comment = `${failedRequisites[1]}${failedRequisites[2]?.split(', ').sort().join(', ')}`;
   const shared = [warnings ?? []].flat().filter((warning) => !/is not an argument of .* is ignored/.test(`${warning}`));

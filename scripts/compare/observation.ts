@@ -1,5 +1,4 @@
 import { type Encoded, isFields } from '../../test/support/cases/encoding.ts';
-import type { SaltRelease } from '../../test/support/paths.ts';
 import type { Case } from './cases.ts';
 
 /** What one implementation made of one case. */
@@ -15,8 +14,6 @@ export interface Observation {
 export interface Request {
   readonly mode: 'compile' | 'apply';
   readonly cases: readonly Case[];
-  /** The release that is the reference. */
-  readonly release: SaltRelease;
   /** The `salt-call` that states get when they run one. */
   readonly saltCall: string;
   /** Absent when Brine is to answer. */

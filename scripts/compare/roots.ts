@@ -35,7 +35,7 @@ export class Roots {
   async observe(side: Side, release: SaltRelease, cases: readonly Case[]): Promise<Observation[]> {
     const saltSocket = side === 'Brine' ? undefined : (await this.servers.of(release)).socket;
     const saltCall = join(side === 'Brine' ? BRINE_BIN : saltBin(release), 'salt-call');
-    const request: Request = { mode: this.mode, cases, release, saltCall, saltSocket };
+    const request: Request = { mode: this.mode, cases, saltCall, saltSocket };
     fs.writeFileSync(join(this.exchange, 'request'), JSON.stringify(request));
     const layer = fs.mkdtempSync(join(this.folder, 'layer-'));
     const keep = this.mode === 'apply' ? ['--keep', layer] : [];

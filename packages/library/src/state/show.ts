@@ -13,7 +13,7 @@ const SLS_PARAMS = { mods: param.value(), test, queue, ...KEYWORDS };
 
 type SlsArgs = SessionArgs & { readonly mods: Value };
 
-const chunksOf = ({ steps }: Program): Dict[] => steps.map(({ low }) => low);
+const chunksOf = ({ listed }: Program): Dict[] => [...listed];
 
 function gatherTop(context: Context, args: SessionArgs): { session: Session; tree: Tree } {
   const session = new Session(context, args).requirePillar();

@@ -9,10 +9,10 @@ import { Exclusions } from './exclude.ts';
 import { applyExtensions } from './extend.ts';
 import { Graph } from './graph.ts';
 import { HighIndex } from './high-index.ts';
-import { orderSteps } from './order.ts';
-import type { StepFinder } from './references.ts';
+import { orderSteps, sortedByOrder } from './order.ts';
+import type { SlsScope, StepFinder } from './references.ts';
 import { applyReverseRequisites } from './reverse.ts';
-import type { Step } from './step.ts';
+import { type Step, withNeeds } from './step.ts';
 import { verifyHigh } from './verify.ts';
 
 /** What the executor runs. It is empty if compiling found a fault. */
@@ -20,6 +20,8 @@ export interface Program {
   readonly steps: readonly Step[];
   /** The same steps, as they were written. */
   readonly declared: readonly Step[];
+  /** The chunks as the `show_*` functions list them. */
+  readonly listed: readonly Dict[];
   readonly finder: StepFinder;
   /** The chunks that `state.disable` keeps from running, and the pattern that covers each. */
   readonly disabled: readonly { readonly low: Dict; readonly pattern: string }[];
@@ -48,21 +50,35 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
   verifyHigh(tree.high, problems, warn);
   if (taking !== 'as written')
     applyReverseRequisites({ index, exclusions, problems, disabled: disabledRequisites, warn });
-  const { chunks, disabled } = setAsideDisabled(
-    context,
-    declarations(tree.high)
-      .filter(({ id, body }) => !exclusions.covers(id, body))
-      .flatMap((declaration) => chunksOf(declaration, orchestrationJid)),
-  );
+  const taken = declarations(tree.high).filter(({ id, body }) => !exclusions.covers(id, body));
+  const flatten = () =>
+    setAsideDisabled(
+      context,
+      taken.flatMap((each) => chunksOf(each, orchestrationJid)),
+    );
+  const { chunks, disabled } = flatten();
   const reacts = reactionTest(context);
   for (const chunk of chunks) demoteWatches(chunk, reacts);
 
-  const { graph, cycles } = linkChunks(chunks, tree, disabledRequisites);
+  const link = (lows: Dict[], scope: SlsScope): Graph => new Graph(lows, tree, scope, disabledRequisites);
+  let graph = link(chunks, 'with includes');
+  let cycles = findCycles(graph.steps);
+  // A file may require the SLS that includes it, where Salt 3008 finds the file requiring itself.
+  const only3006 = cycles.length > 0 || (showOnly && graph.broken.length > 0);
+  // 3006 shows a `watch` as it was written, even where it can only act as a `require`.
+  const sorted = only3006 ? sortedByOrder(showOnly ? flatten().chunks : chunks) : undefined;
+  if (sorted) {
+    for (const low of sorted) low.delete('__sls_included_from__');
+    graph = link(sorted, 'own states');
+    cycles = findCycles(graph.steps);
+  }
   graph.reportBroken(problems, showOnly ? warn : undefined);
   for (const cycle of cycles) reportCycle(cycle, problems);
-  graph.markPrereqs();
+  if (!(sorted && showOnly)) graph.markPrereqs();
   const declared = problems.any ? [] : graph.steps;
-  return { steps: orderSteps(declared), declared, finder: graph.finder, disabled };
+  // What only 3006 compiles keeps 3006's order: each state in its turn, with what it needs just before it.
+  const steps = sorted ? withNeeds(declared) : orderSteps(declared);
+  return { steps, declared, listed: sorted ?? steps.map(({ low }) => low), finder: graph.finder, disabled };
 }
 
 function setAsideDisabled({ grains }: Context, all: Dict[]): { chunks: Dict[]; disabled: Program['disabled'] } {
@@ -74,15 +90,4 @@ function setAsideDisabled({ grains }: Context, all: Dict[]): { chunks: Dict[]; d
     return pattern === undefined;
   });
   return { chunks, disabled };
-}
-
-function linkChunks(chunks: Dict[], tree: Tree, disabledRequisites: string[]): { graph: Graph; cycles: Step[][] } {
-  let graph = new Graph(chunks, tree, 'with includes', disabledRequisites);
-  let cycles = findCycles(graph.steps);
-  if (cycles.length > 0) {
-    // A file may require the SLS that includes it. Salt 3006 runs that; 3008 finds the file requiring itself.
-    graph = new Graph(chunks, tree, 'own states', disabledRequisites);
-    cycles = findCycles(graph.steps);
-  }
-  return { graph, cycles };
 }

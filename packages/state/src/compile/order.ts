@@ -20,7 +20,7 @@ interface Ready {
  * Each chunk's `order` becomes a number.
  */
 export function orderSteps(steps: readonly Step[]): Step[] {
-  const unnumbered = orderOfUnnumbered(steps);
+  const unnumbered = orderOfUnnumbered(steps.map(({ low }) => low));
   const waitingFor = new Map(steps.map((step) => [step, step.needs.size]));
   const ready = new Heap<Ready>(compareReady);
   const release = (step: Step): void => {
@@ -40,6 +40,15 @@ export function orderSteps(steps: readonly Step[]): Step[] {
   return ordered;
 }
 
+/** The chunks as Salt 3006 lists them: by `order` alone, whatever they require. Each `order` becomes a number. */
+export function sortedByOrder(chunks: readonly Dict[]): Dict[] {
+  const unnumbered = orderOfUnnumbered(chunks);
+  return chunks
+    .map((low) => ({ low, order: settleOrder(low, unnumbered) }))
+    .sort((a, b) => a.order - b.order || compareText(label(a.low), label(b.low)))
+    .map(({ low }) => low);
+}
+
 function compareReady(a: Ready, b: Ready): number {
   return (
     a.urgency - b.urgency ||
@@ -54,9 +63,9 @@ function label(low: Dict): string {
 }
 
 /** States with no number run a little after those that have one. */
-function orderOfUnnumbered(steps: readonly Step[]): number {
+function orderOfUnnumbered(chunks: readonly Dict[]): number {
   let past = 1;
-  for (const { low } of steps) {
+  for (const low of chunks) {
     const order = low.get('order');
     const number = order instanceof Float ? undefined : numeric(order);
     if (number !== undefined && number >= past) past = Number(number) + 100;
