@@ -11,7 +11,6 @@ export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict): D
   for (const [key, given] of files.settings) {
     const name = str(key);
     const support = table.get(name);
-    if (holdsSdbReference(given)) throw files.fault(key, `'${name}' uses sdb://, which Brine does not support`);
     if (role === 'minion' && name === 'metrics' && given instanceof Dict && truthy(given.get('enabled'))) {
       files.warn(key, "The option 'metrics' has no effect on a Brine minion: the master serves the fleet's metrics");
     }
@@ -44,6 +43,11 @@ function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionK
   for (const item of Array.isArray(value) ? value : [value]) {
     if (choices === undefined || words(choices).includes(str(item))) continue;
     fail(`cannot be ${describe(item, name)}: Brine supports ${words(choices).join(', ')}`);
+  }
+  if (name === 'master_tops' && value instanceof Dict) {
+    const other = value.keys().find((key) => key !== 'ext_nodes');
+    if (other !== undefined) fail(`cannot have ${repr(other)}: Brine supports ext_nodes`);
+    if (typeof (value.get('ext_nodes') ?? '') !== 'string') fail('must give ext_nodes a command');
   }
   if (name === 'log_granular_levels' && value instanceof Dict) {
     for (const [logger, level] of value) {
@@ -83,12 +87,4 @@ function warnIfMisspelt(files: ConfigFiles, name: string, role: Role): void {
   if (supportTable(role === 'master' ? 'minion' : 'master').has(name)) return;
   const meant = closestName(name, supportTable(role).keys());
   if (meant !== undefined) files.warn(name, `'${name}' is not an option. Did you mean '${meant}'?`);
-}
-
-function holdsSdbReference(value: Value, seen = new Set<Value>()): boolean {
-  if (typeof value === 'string') return value.startsWith('sdb://');
-  if (seen.has(value)) return false;
-  seen.add(value);
-  const members = value instanceof Dict ? value.values() : value;
-  return Array.isArray(members) && members.some((member) => holdsSdbReference(member, seen));
 }

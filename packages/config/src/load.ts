@@ -6,6 +6,7 @@ import { ConfigFiles } from './files.ts';
 import { resolveId } from './minion-id.ts';
 import { defaultOptions, type Role } from './options.ts';
 import { derivePaths } from './paths.ts';
+import { resolveSdbSettings } from './sdb/settings.ts';
 
 export interface ConfigRequest {
   /** The `-c` flag. */
@@ -48,6 +49,7 @@ function loadConfig(role: Role, { configDir, overrides }: ConfigRequest): Loaded
   const opts = defaultOptions(role);
   const files = new ConfigFiles(mainFile, `${role}.d/*.conf`);
   if (overrides) files.override(overrides);
+  resolveSdbSettings(files, mainFile);
   const settings = checkSettings(files, role, opts);
 
   const self = process.geteuid?.() ?? 0;

@@ -10,6 +10,8 @@ export const IMPLEMENTED = {
     enable_gpu_grains enable_legacy_startup_events enable_lspci enforce_mine_cache event_length_prefix failhard
     ext_pillar_first gpg_cache gpg_decrypt_must_succeed
     file_recv
+    fileserver_events git_pillar_insecure_auth git_pillar_ssl_verify gitfs_insecure_auth gitfs_ssl_verify
+    git_pillar_includes gitfs_disable_saltenv_mapping
     fileserver_followsymlinks fileserver_ignoresymlinks grains_deep_merge ipv6 jinja_lstrip_blocks jinja_trim_blocks
     job_cache job_cache_store_endtime local local_state lock_saltenv master_tops_first mine_enabled mine_return_job
     minion_data_cache
@@ -29,6 +31,7 @@ export const IMPLEMENTED = {
     zmq_heartbeat_ivl zmq_heartbeat_timeout`,
   number: `
     eauth_failure_window rest_timeout token_expire
+    git_pillar_update_interval gitfs_update_interval
     python_call_timeout
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
@@ -39,6 +42,9 @@ export const IMPLEMENTED = {
   port: 'master_port publish_port ret_port',
   text: `
     api_logfile api_pidfile auth.pam.python auth.pam.service sharedsecret token_file
+    git_pillar_base git_pillar_fallback git_pillar_passphrase git_pillar_password git_pillar_privkey
+    git_pillar_proxy git_pillar_root git_pillar_user gitfs_base gitfs_fallback gitfs_passphrase gitfs_password
+    gitfs_privkey gitfs_proxy gitfs_root gitfs_user git_pillar_branch git_pillar_env gitfs_mountpoint
     python_interpreter
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
@@ -48,6 +54,8 @@ export const IMPLEMENTED = {
     proxy_host proxy_password proxy_username publish_signing_algorithm renderer root_dir saltenv signing_algorithm
     sock_dir source_address state_output state_top state_top_saltenv top_file top_file_merging_strategy user`,
   texts: `
+    git_pillar_ref_types git_pillar_refspecs gitfs_ref_types gitfs_refspecs gitfs_saltenv_blacklist
+    gitfs_saltenv_whitelist
     netapi_enable_clients
     beacons_dirs engines_dirs grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_dirs
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
@@ -63,9 +71,11 @@ export const IMPLEMENTED = {
     external_auth publisher_acl publisher_acl_blacklist rest_cherrypy
     beacons
     grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups peer peer_run
+    master_tops
     providers
     reactor_limits schedule`,
   any: `
+    gitfs_remotes gitfs_saltenv
     token_expire_user_override
     extmod_blacklist extmod_whitelist
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
@@ -81,7 +91,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
   hash_type: 'md5 sha1 sha224 sha256 sha384 sha512',
   file_client: 'remote local',
   master_type: 'str disable',
-  fileserver_backend: 'roots',
+  fileserver_backend: 'roots gitfs git',
   top_file_merging_strategy: 'merge merge_all same',
   pillar_source_merging_strategy: 'smart recurse overwrite list none',
 };
@@ -89,7 +99,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
 /** Options that would change results, and that Brine lacks. Setting one is an error. */
 export const REFUSED = {
   both: `
-    cache discovery fips_mode ipc_mode keys.cache_driver master_tops
+    cache discovery fips_mode ipc_mode keys.cache_driver
     outputter_dirs ssl transport transport_opts`,
   master: `
     cluster_id cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions

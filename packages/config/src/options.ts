@@ -61,6 +61,9 @@ export function supportTable(role: Role): ReadonlyMap<string, Support> {
   return table;
 }
 
+/** Options that Salt reads without declaring them. */
+const UNRECORDED = ['color_theme', 'gitfs_provider', 'git_pillar_provider'];
+
 export function saltOptionNames(role: Role): string[] {
-  return [...Object.keys(recorded.both), ...Object.keys(recorded[role]), ...recorded.withoutDefault, 'color_theme'];
+  return [...Object.keys(recorded.both), ...Object.keys(recorded[role]), ...recorded.withoutDefault, ...UNRECORDED];
 }

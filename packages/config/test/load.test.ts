@@ -44,10 +44,15 @@ test.each([
   ['log_granular_levels: {salt: loud}', {}, /must give one of/],
   ['keysize: 512', {}, /at least 2048/],
   ['log_file: udp://loghost:514', {}, /syslog/],
-  ['fileserver_backend: [roots, gitfs]', {}, /cannot be 'gitfs': Brine supports roots/],
+  ['fileserver_backend: [roots, s3fs]', {}, /cannot be 's3fs': Brine supports roots/],
   ['transport: tcp', {}, /master:1:1: Brine does not support the option 'transport'/],
   ['order_masters: True', {}, /does not support the option 'order_masters'/],
-  ['db: {password: "sdb://vault/x"}', {}, /'db' uses sdb/],
+  [
+    'v: {driver: vault}\ndb: {password: "sdb://v/x"}',
+    {},
+    /master:2:1: Cannot read sdb:..v.x: there is no driver 'vault'/,
+  ],
+  ['master_tops: {reclass: {}}', {}, /master:1:1: The option 'master_tops' cannot have 'reclass'/],
   ['include: other', { other: 'include: master' }, /other:1:1: The includes form a loop/],
   ['', { 'master.d/a.conf/x': '' }, /Cannot read .*a\.conf: it is a folder/],
 ])('the master refuses %j in one line', (text, files, message) => {

@@ -27,7 +27,9 @@ test.each(ROLES)("the %s's defaults are of the kinds that the table gives", (rol
 });
 
 test('an option that is called implemented is named in the code, or held to its choices', () => {
-  expect(implemented.filter((name) => !source.includes(`'${name}'`) && !(name in CHOICES))).toEqual([]);
+  // The options of git are read by their short names, which are also those of each remote's own.
+  const isNamed = (name) => [name, name.replace(/^git(fs|_pillar)_/, '')].some((form) => source.includes(`'${form}'`));
+  expect(implemented.filter((name) => !isNamed(name) && !(name in CHOICES))).toEqual([]);
 });
 
 test('an option that the code reads is not said to have no effect', () => {

@@ -1,4 +1,6 @@
+export { backendNames } from './backends.ts';
 export { cachePath, prepareCachePath } from './cache.ts';
+export * from './git/index.ts';
 export { hashFile } from './hashes.ts';
 export { localFileClient } from './local-client.ts';
 export { receiveFile } from './receive.ts';

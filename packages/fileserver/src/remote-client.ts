@@ -19,10 +19,18 @@ class RemoteClient implements FileClient {
   private readonly channel: MasterChannel;
   private readonly opts: Dict;
   private readonly listings = new Map<string, Value>();
+  private revision: string | undefined;
 
   constructor(channel: MasterChannel, opts: Dict) {
     this.channel = channel;
     this.opts = opts;
+    this.revision = textAt(opts, 'file_revision');
+  }
+
+  pin(offered: string | undefined): string | undefined {
+    if (this.revision === undefined && offered !== undefined) this.listings.clear();
+    this.revision ??= offered;
+    return this.revision;
   }
 
   fetch(path: string, saltenv: string): string | undefined {
@@ -49,8 +57,7 @@ class RemoteClient implements FileClient {
   describe(path: string, saltenv: string): RemoteFile | undefined {
     if (confinedPath(path) === undefined) return undefined;
     const command = '_file_hash_and_stat';
-    const [digest, stats] =
-      sequenceItems(this.channel.request(command, dict({ path: toWirePath(path), saltenv }))) ?? [];
+    const [digest, stats] = sequenceItems(this.ask(command, { path: toWirePath(path), saltenv })) ?? [];
     if (digest === '' || (digest instanceof Dict && digest.size === 0)) return undefined;
     const [hashType, hash] = digest instanceof Dict ? [textAt(digest, 'hash_type'), textAt(digest, 'hsum')] : [];
     if (hashType === undefined || hash === undefined) throw badAnswer(command);
@@ -80,10 +87,15 @@ class RemoteClient implements FileClient {
     return this.names('_file_envs', {}).map(str);
   }
 
+  /** Only a master that has offered a revision is ever sent one. */
+  private ask(command: string, load: Fields): Value {
+    return this.channel.request(command, dict({ ...load, revision: this.revision }));
+  }
+
   private download(path: string, saltenv: string, expected: RemoteFile, fd: number): void {
     const hash = startHash(expected.hashType);
     for (let loc = 0; ; ) {
-      const reply = this.channel.request('_serve_file', dict({ path: toWirePath(path), saltenv, loc }));
+      const reply = this.ask('_serve_file', { path: toWirePath(path), saltenv, loc });
       const data = reply instanceof Dict ? reply.get('data') : undefined;
       // The wire does not tell bytes from text: a chunk that is valid UTF-8 arrives as a string.
       if (typeof data !== 'string' && !(data instanceof Uint8Array)) throw badAnswer('_serve_file');
@@ -109,7 +121,7 @@ class RemoteClient implements FileClient {
 
   private listing(command: string, load: Fields): Value {
     const key = command + JSON.stringify(load);
-    const answer = this.listings.get(key) ?? this.channel.request(command, dict(load));
+    const answer = this.listings.get(key) ?? this.ask(command, load);
     this.listings.set(key, answer);
     return answer;
   }

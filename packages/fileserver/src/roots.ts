@@ -25,6 +25,7 @@ const listings = new StatCache<Listing>(64);
 
 /** The files that a setting such as `file_roots` makes available, by environment. */
 export class Roots {
+  readonly name = 'roots';
   readonly hashType: string;
   private readonly setting: Dict;
   private readonly followSymlinks: boolean;

@@ -2,9 +2,10 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import type { Logger } from '@brine/host';
 import { Dict, dict, int, numberAt, numeric, repr, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import { Backends, type FileView, type ServedFile } from './backends.ts';
 import { hashFile, startHash } from './hashes.ts';
 import { type Listing, linksWithPrefix, pathsWithPrefix } from './listing.ts';
-import { type FoundFile, Roots } from './roots.ts';
+import type { FoundFile } from './roots.ts';
 import { parseWirePath } from './url.ts';
 
 /** The requests that `FileServer.handle` answers. */
@@ -23,14 +24,14 @@ export const FILE_COMMANDS: readonly string[] = [
 const DEFAULT_CHUNK_BYTES = 1024 * 1024;
 const NOTHING: Listing = { files: [], dirs: [], emptyDirs: [], symlinks: new Map() };
 
-/** Serves `file_roots` to minions. A load is untrusted: a malformed one gets the answer for a missing file. */
+/** Serves `file_roots` and gitfs to minions. A load is untrusted: a malformed one gets the answer for a missing file. */
 export class FileServer {
-  private readonly roots: Roots;
+  private readonly backends: Backends;
   private readonly chunkBytes: number;
 
-  /** Throws if `hash_type` or an ignore rule is invalid. */
+  /** Throws if `hash_type`, an ignore rule or a gitfs remote is invalid. */
   constructor(opts: Dict, log?: Logger) {
-    this.roots = new Roots(opts, 'file_roots', {
+    this.backends = new Backends(opts, 'file_roots', log, {
       allowed: textsAt(opts, 'fileserver_symlink_targets'),
       onRefusal: (link) =>
         log?.warning(
@@ -39,7 +40,12 @@ export class FileServer {
         ),
     });
     this.chunkBytes = Math.max(1, numberAt(opts, 'file_buffer_size') ?? DEFAULT_CHUNK_BYTES);
-    startHash(this.roots.hashType);
+    startHash(this.backends.hashType);
+  }
+
+  /** Names gitfs as it is now. A load with that `revision` is answered from it. Undefined without gitfs. */
+  pin(): string | undefined {
+    return this.backends.gitfs?.pin();
   }
 
   handle(command: string, load: Dict): Value {
@@ -64,24 +70,30 @@ export class FileServer {
       case '_symlink_list':
         return new Dict(linksWithPrefix(this.list(load).symlinks, prefix));
       case '_file_envs':
-        return truthy(load.get('sources')) ? dict({ roots: this.roots.environments() }) : this.roots.environments();
+        return truthy(load.get('sources'))
+          ? new Dict(this.view(load).backends.map((backend) => [backend.name, backend.environments()]))
+          : this.view(load).environments();
       default:
         throw new Error(`${repr(command)} is not a file server command`);
     }
   }
 
-  private find(load: Dict, defaultEnv?: string): FoundFile | undefined {
+  private view(load: Dict): FileView {
+    return this.backends.view(textAt(load, 'revision'));
+  }
+
+  private find(load: Dict, defaultEnv?: string): ServedFile | undefined {
     const { path, saltenv = saltenvOf(load) ?? defaultEnv } = parseWirePath(textAt(load, 'path') ?? '');
-    return saltenv === undefined ? undefined : this.roots.find(path, saltenv);
+    return saltenv === undefined ? undefined : this.view(load).find(path, saltenv);
   }
 
   private list(load: Dict): Listing {
     const saltenv = saltenvOf(load);
-    return saltenv === undefined ? NOTHING : this.roots.list(saltenv);
+    return saltenv === undefined ? NOTHING : this.view(load).list(saltenv);
   }
 
   private hash(file: FoundFile | undefined): Value {
-    const { hashType } = this.roots;
+    const { hashType } = this.backends;
     return file ? dict({ hash_type: hashType, hsum: hashFile(file.localPath, hashType) }) : '';
   }
 
@@ -116,9 +128,9 @@ function readChunk(path: string, offset: number, length: number): Buffer {
   }
 }
 
-function describe(file: FoundFile | undefined): Dict {
+function describe(file: ServedFile | undefined): Dict {
   if (!file) return dict({ path: '', rel: '' });
-  return dict({ path: file.localPath, rel: file.path, stat: statFields(file), back: 'roots' });
+  return dict({ path: file.localPath, rel: file.path, stat: statFields(file), back: file.backend });
 }
 
 /** In the order of Python's `os.stat`. */

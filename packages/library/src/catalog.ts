@@ -27,6 +27,7 @@ import { publishSubject } from './publish/index.ts';
 import { returnersSubject } from './returners/index.ts';
 import { saltutilSubject } from './saltutil/index.ts';
 import { scheduleSubject } from './schedule/index.ts';
+import { secretsSubject } from './secrets/index.ts';
 import { serviceSubject } from './service/index.ts';
 import { sshSubject } from './ssh/index.ts';
 import { stateSubject } from './state/index.ts';
@@ -65,6 +66,7 @@ export const subjects: readonly Subject[] = [
   returnersSubject,
   saltutilSubject,
   scheduleSubject,
+  secretsSubject,
   serviceSubject,
   sshSubject,
   stateSubject,

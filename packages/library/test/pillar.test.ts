@@ -97,9 +97,9 @@ describe('pillar faults', () => {
   });
 });
 
-test('config.get refuses a value that Salt would look up through sdb', () => {
+test('config.get never gives back a URI whose sdb driver is missing', () => {
   const { context } = minionWith({ 'main.sls': 'token: sdb://store/key' }, { store: { driver: 'vault' } });
-  expect(() => context.call('config.get', ['token'])).toThrow('sdb is not supported');
+  expect(() => context.call('config.get', ['token'])).toThrow("there is no driver 'vault'");
 });
 
 describe('cp.push', () => {

@@ -47,7 +47,7 @@ export class PillarTree {
     opts.set('file_client', 'local').set('minion_id', opts.get('id') ?? null);
     opts.set('saltenv', this.saltenv ?? null).set('pillarenv', this.pillarenv ?? null);
     this.files = localFileClient(opts, 'pillar_roots');
-    this.context = context.derive({ opts, pillar, files: localFileClient(opts) });
+    this.context = context.derive({ opts, pillar, files: localFileClient(opts, 'file_roots', context.log) });
     // Templates import from the pillar tree, while the functions that they call still see the state tree.
     this.renderer = createRenderer(this.context, this.files);
   }

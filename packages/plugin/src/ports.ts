@@ -14,6 +14,11 @@ export interface FileClient {
   /** Each link's path, and its target. */
   listSymlinks(saltenv: string, prefix?: string): Map<string, string>;
   environments(): string[];
+  /**
+   * Holds gitfs to one revision from now on, and gives its name. A master's client takes the one that the master
+   * `offered`. Later calls change nothing. Undefined without gitfs.
+   */
+  pin(offered: string | undefined): string | undefined;
 }
 
 export interface RemoteFile {

@@ -5,7 +5,7 @@ export { PyRandom, sample } from './random.ts';
 export { createRenderer } from './renderer.ts';
 export { isRendering, whileRendering } from './rendering.ts';
 export { decryptPillarData, decryptValue } from './secrets/decrypt.ts';
-export { type NaclSettings, naclDecrypt, naclEncrypt, parseNaclKey } from './secrets/nacl.ts';
+export { naclFunctions } from './secrets/nacl-functions.ts';
 export { SERIALIZERS } from './serializers/index.ts';
 export type { Serializer } from './serializers/serializer.ts';
 export { quoteShell } from './shell-quote.ts';

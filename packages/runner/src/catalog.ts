@@ -1,9 +1,12 @@
+import { sdbFunctions } from '@brine/config';
+import { naclFunctions } from '@brine/render';
 import { batchRunners } from './batch.ts';
 import { cacheRunners } from './cache.ts';
 import { bankRunners } from './cache-banks.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { gitRunners } from './git.ts';
 import { jobFailures } from './health/failures.ts';
 import { healthRunners } from './health/runners.ts';
 import { instantRunners } from './instant.ts';
@@ -32,6 +35,7 @@ export const runners: readonly AnyRunner[] = [
   ...instantRunners,
   ...fileserverRunners,
   ...healthRunners,
+  ...gitRunners,
   ...jobRunners,
   jobFailures,
   ...manageRunners,
@@ -43,6 +47,8 @@ export const runners: readonly AnyRunner[] = [
   ...presenceRunners,
   ...saltRunners,
   ...saltutilRunners,
+  ...naclFunctions,
+  ...sdbFunctions,
   ...surveyRunners,
   ...testRunners,
 ];

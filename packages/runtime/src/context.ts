@@ -29,7 +29,7 @@ export interface Toolkit {
   readonly functions: Registry<AnyFunction>;
   readonly states: Registry<AnyState>;
   readonly extensions: Extensions;
-  openFiles(opts: Dict, master: MasterChannel | undefined): FileClient;
+  openFiles(opts: Dict, master: MasterChannel | undefined, log: Logger): FileClient;
   createRenderer(context: Context): Renderer;
   spawnCall(context: Context, name: string, args: readonly Value[], kwargs: Dict | undefined): SpawnedCall;
 }
@@ -45,7 +45,7 @@ export interface JobSetting {
 
 export function createContext(setting: JobSetting): Context {
   const scratch = new Map<ScratchSlot<unknown>, unknown>();
-  const openFiles = (): FileClient => setting.toolkit.openFiles(setting.data.opts, setting.master);
+  const openFiles = (): FileClient => setting.toolkit.openFiles(setting.data.opts, setting.master, setting.log);
 
   function withChanges(changes: ContextChanges): Context {
     let renderer: Renderer | undefined;

@@ -16,8 +16,10 @@ export function fullToolkit(opts: Dict, root: () => Context): Toolkit {
   return {
     ...buildRegistries([...subjects, runnerManual(runners)], opts, extensions),
     extensions,
-    openFiles: (jobOpts, master) =>
-      master && !usesLocalFiles(jobOpts) ? remoteFileClient(master, jobOpts) : localFileClient(jobOpts),
+    openFiles: (jobOpts, master, log) =>
+      master && !usesLocalFiles(jobOpts)
+        ? remoteFileClient(master, jobOpts)
+        : localFileClient(jobOpts, 'file_roots', log),
     createRenderer,
     spawnCall,
   };

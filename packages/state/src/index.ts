@@ -14,6 +14,7 @@ export { hasChanges, hasFailed, RunCounter } from './run/results.ts';
 export { argumentsFor, invalidKeywords, resolveState } from './run/signature.ts';
 export { resultsSucceeded, runSucceeded } from './run/success.ts';
 export { Catalog } from './tree/catalog.ts';
+export { externalTops } from './tree/ext-nodes.ts';
 export { gatherFile, gatherTree, type Selection, type Tree } from './tree/gather.ts';
 export { selectByTop } from './tree/top.ts';
 export { otherStateRuns, type Ticket, takeTurn } from './turns.ts';

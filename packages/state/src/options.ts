@@ -10,6 +10,7 @@ const MASTER_DECIDES = [
   'nodegroups',
   'state_auto_order',
   'file_roots',
+  'file_revision',
   'top_file_merging_strategy',
   'env_order',
   'default_top',

@@ -1,4 +1,4 @@
 import type { Subject } from '../subject.ts';
-import { instantConfigFunctions } from './lookup.ts';
+import { get, instantConfigFunctions } from './lookup.ts';
 
-export const configSubject: Subject = { functions: instantConfigFunctions };
+export const configSubject: Subject = { functions: [...instantConfigFunctions, get] };

@@ -1,4 +1,5 @@
-import { CommandError, type Context, defineFunction, param } from '@brine/plugin';
+import { resolveSdb } from '@brine/config';
+import { type Context, defineFunction, param } from '@brine/plugin';
 import {
   compileGlob,
   Dict,
@@ -45,10 +46,10 @@ function firstFound(context: Context, layers: Dict[], find: (layer: Dict) => Val
   return find(context.scratch(moduleDefaults));
 }
 
-const get = defineFunction({
+/** Not instant, since sdb may wait for a database or for gpg. */
+export const get = defineFunction({
   name: 'config.get',
-  doc: "Gives the value at a path such as `a:b` from the first of these that has it: the minion's options, grains, pillar, and the master's options in pillar. With `merge` set to `recurse` or `overwrite`, all four are merged first.",
-  instant: true,
+  doc: "Gives the value at a path such as `a:b` from the first of these that has it: the minion's options, grains, pillar, and the master's options in pillar. With `merge` set to `recurse` or `overwrite`, all four are merged first. A value such as `sdb://PROFILE/KEY` is looked up.",
   params: {
     key: param.value(),
     default: param.value(''),
@@ -65,9 +66,7 @@ const get = defineFunction({
       args.merge === null
         ? firstFound(context, sources(context, args), find)
         : find(mergedSources(context, args.merge, args));
-    if (found === undefined) return args.default;
-    refuseSdb(context, found);
-    return found;
+    return found === undefined ? args.default : resolveSdb(context, found);
   },
 });
 
@@ -80,14 +79,6 @@ function mergedSources(context: Context, strategy: string, args: Omissions & { k
   return [...sources(context, args), context.scratch(moduleDefaults)]
     .map((layer) => new Dict([...layer].filter(([key]) => str(key) === head)))
     .reduceRight((weaker, stronger) => merge(weaker, stronger, isKnown ? strategy : 'recurse', mergeLists));
-}
-
-/** Salt would look such a value up. Handing back the URL in its place could put it where a password belongs. */
-function refuseSdb({ opts, pillar }: Context, value: Value): void {
-  const profile = typeof value === 'string' ? /^sdb:\/\/([^/]+)\/./.exec(value)?.[1] : undefined;
-  if (profile !== undefined && (dictAt(opts, profile) ?? dictAt(pillar, profile))?.has('driver')) {
-    throw new CommandError(`Cannot read from the sdb profile ${repr(profile)}: sdb is not supported`);
-  }
 }
 
 const option = defineFunction({
@@ -191,13 +182,4 @@ const validFileproto = defineFunction({
   run: (_context, { uri }) => /^(?:salt|file|https?|ftp|swift|s3):/i.test(uri),
 });
 
-export const instantConfigFunctions = [
-  backupMode,
-  dotVals,
-  get,
-  items,
-  manageMode,
-  mergeOption,
-  option,
-  validFileproto,
-];
+export const instantConfigFunctions = [backupMode, dotVals, items, manageMode, mergeOption, option, validFileproto];

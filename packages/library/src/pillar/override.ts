@@ -1,7 +1,7 @@
 import { errorMessage } from '@brine/host';
 import { CommandError, type Context, InvocationError } from '@brine/plugin';
 import { decryptPillarData } from '@brine/render';
-import { Dict, deepCopy, SourceError, type Value } from '@brine/values';
+import { Dict, deepCopy, mapTexts, SourceError, type Value } from '@brine/values';
 import { loadYaml } from '@brine/yaml';
 
 /** The `pillar` argument as a dict. With `pillar_enc`, its values are decrypted, or all of it if it is one text. */
@@ -13,7 +13,11 @@ export function pillarOverride(context: Context, args: { pillar: Value; pillar_e
 
 function decrypted(context: Context, renderer: string, pillar: Value): Value {
   try {
-    const plain = decryptPillarData(context, renderer, deepCopy(pillar));
+    // On a command line, a message has `\n` for each line end, and often after its last line too.
+    const unfolded = mapTexts(deepCopy(pillar), (text) =>
+      typeof text === 'string' ? text.replace(/(?<=-----END PGP MESSAGE-----)(?:\\n)+$/, '') : text,
+    );
+    const plain = decryptPillarData(context, renderer, unfolded);
     return typeof plain === 'string' ? loadYaml(plain) : plain;
   } catch (error) {
     const reason = error instanceof SourceError ? 'what it holds is not YAML' : errorMessage(error);

@@ -54,6 +54,9 @@ export class Session {
   constructor(context: Context, given: SessionArgs, settings: Dict = new Dict()) {
     const args = { ...given, pillar: pillarOverride(context, given) };
     const opts = optionsFor(context, args).update(settings);
+    // In the options too, for the processes of parallel states.
+    const revision = context.files.pin(textAt(opts, 'file_revision'));
+    if (revision !== undefined) opts.set('file_revision', revision);
     // salt-call has only just compiled its pillar. A daemon's may be old.
     const isCurrent =
       context.opts.get('__cli') === 'salt-call' &&

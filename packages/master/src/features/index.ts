@@ -1,5 +1,6 @@
 import type { Feature } from '../core.ts';
 import { serveDeliveries } from './deliveries.ts';
+import { fetchGitRemotes } from './git.ts';
 import { watchHealth } from './health.ts';
 import { serveMine } from './mine/feature.ts';
 import { minionCache } from './minion-cache.ts';
@@ -11,6 +12,7 @@ import { runSchedule } from './schedule.ts';
 export const FEATURES: readonly Feature[] = [
   watchHealth,
   serveDeliveries,
+  fetchGitRemotes,
   minionCache,
   serveMine,
   servePeers,

@@ -1,7 +1,7 @@
 import type { ServiceDesk } from '@brine/events';
 import { FILE_COMMANDS } from '@brine/fileserver';
 import type { WorkerPool } from '@brine/runtime';
-import { Dict, dict, dictAt, sequenceItems, truthy, type Value } from '@brine/values';
+import { Dict, dict, dictAt, truthy, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Returns } from '../jobs/returns.ts';
 import type { Journal } from '../journal.ts';
@@ -45,15 +45,17 @@ export function minionCommands(scope: Surroundings, parts: CommandParts): Readon
     anonymous: false,
     run: (load, sender) => sender.once(async () => effect(load, sender.id)),
   });
-  const noTops: MinionCommand = { anonymous: true, run: () => new Dict() };
+  const tops: MinionCommand = truthy(opts.get('master_tops'))
+    ? { anonymous: false, run: (_, { id }) => serveTops(scope, parts, id) }
+    : { anonymous: true, run: () => new Dict() };
   return new Map<string, MinionCommand>([
     ...[...FILE_COMMANDS].map((name): [string, MinionCommand] => [
       name,
       { anonymous: true, run: (load) => files(name, load) },
     ]),
-    ['_master_opts', { anonymous: true, run: async (load) => masterOptions(opts, await files('_file_envs', load)) }],
-    ['_master_tops', noTops],
-    ['_ext_nodes', noTops],
+    ['_master_opts', { anonymous: true, run: () => masterOptions(opts, parts.filePool) }],
+    ['_master_tops', tops],
+    ['_ext_nodes', tops],
     ['_pillar', { anonymous: false, run: (load, sender) => servePillar(scope, parts, load, sender) }],
     ['_return', withEffect(async (load, id) => ((await parts.returns.receive(id, load)) ? null : false))],
     ['_file_recv', withEffect((load, id) => parts.filePool.run({ name: 'upload', argument: [id, load] }))],
@@ -83,9 +85,23 @@ const IMPOSED_OPTIONS = `top_file_merging_strategy env_order default_top rendere
   nodegroups state_auto_order state_events state_aggregate jinja_env jinja_sls_env jinja_lstrip_blocks
   jinja_trim_blocks`.split(/\s+/);
 
-function masterOptions(opts: Dict, environments: Value): Dict {
-  const roots = new Dict((sequenceItems(environments) ?? []).map((saltenv) => [saltenv, []]));
-  return dict({ file_roots: roots }).update(IMPOSED_OPTIONS.map((name) => [name, opts.get(name) ?? null]));
+async function masterOptions(opts: Dict, filePool: WorkerPool): Promise<Dict> {
+  const [environments, revision] = (await filePool.run({ name: 'stateRun', argument: null })) as [string[], Value];
+  const files = dict({
+    file_roots: new Dict(environments.map((name) => [name, []])),
+    file_revision: revision ?? undefined,
+  });
+  return files.update(IMPOSED_OPTIONS.map((name) => [name, opts.get(name) ?? null]));
+}
+
+async function serveTops({ log }: Surroundings, { pillarPool }: CommandParts, id: string): Promise<Value> {
+  try {
+    return await pillarPool.run({ name: 'tops', argument: id });
+  } catch (error) {
+    log.error(`Cannot find the states of ${id}: ${(error as Error).message}`);
+    // The protocol has no error here. An SLS that cannot exist stops any minion's highstate, and shows its name.
+    return dict({ base: ['<master_tops failed: see the master log>'] });
+  }
 }
 
 async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict, sender: Sender): Promise<Value> {

@@ -1,8 +1,10 @@
 import { compileOwnPillar, type Tasks } from '@brine/runtime';
+import { externalTops } from '@brine/state';
 import { type Dict, deepCopy, dictAt, textAt } from '@brine/values';
 
 /** What the master's pillar workers do. */
 export const pillarTasks: Tasks = {
+  tops: (id, { setup }) => externalTops(setup as Dict, id as string),
   pillar(argument, { setup, log, call }) {
     const [id, load] = argument as [string, Dict];
     // A template can change `opts`, and must not reach the next minion's compilation.

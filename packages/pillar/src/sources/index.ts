@@ -4,6 +4,7 @@ import { didYouMean } from '@brine/values';
 import { defineSource, type PillarSource, SourceFailure } from '../source.ts';
 import { commandSources } from './command.ts';
 import { fileTree } from './file-tree.ts';
+import { git } from './git.ts';
 import { httpSources } from './http.ts';
 import { nodegroups } from './nodegroups.ts';
 import { postgres } from './postgres.ts';
@@ -20,6 +21,7 @@ const SOURCES: ReadonlyMap<string, PillarSource> = new Map([
   ...commandSources,
   ...decrypting,
   fileTree,
+  git,
   ...httpSources,
   nodegroups,
   postgres,

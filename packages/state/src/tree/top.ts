@@ -1,6 +1,6 @@
 import { findSls } from '@brine/fileserver';
 import { selectFromTop, TargetError } from '@brine/match';
-import { CommandError, type Context } from '@brine/plugin';
+import type { Context } from '@brine/plugin';
 import type { Value } from '@brine/values';
 import { Dict, dict, dictAt, listAt, repr, SourceError, str, textAt, textsAt, truthy, typeName } from '@brine/values';
 import { appendTo, firstEntry } from '../high.ts';
@@ -11,6 +11,8 @@ import { mergeTops, type Top } from './top-merge.ts';
 
 /** Added to an entry's items, to tell an entry that matches and is empty from one that does not match. */
 const MATCHED = '';
+
+import { externalTops } from './ext-nodes.ts';
 
 const STRATEGIES = ['merge', 'same', 'merge_all'];
 
@@ -151,10 +153,10 @@ class TopReader {
 }
 
 function addMasterTops({ master, opts, grains }: Context, selection: Selection): void {
-  if (!master && truthy(opts.get('master_tops'))) {
-    throw new CommandError("The 'master_tops' option is not supported on a masterless minion");
-  }
-  const assigned = master?.request('_master_tops', dict({ opts: { id: opts.get('id'), grains } }));
+  const id = opts.get('id') ?? '';
+  const assigned = master
+    ? master.request('_master_tops', dict({ id, opts: { id, grains } }))
+    : externalTops(opts, str(id));
   if (!(assigned instanceof Dict)) return;
   for (const key of assigned.keys()) {
     const external = (listAt(assigned, key) ?? []).map((name): Wanted => ({ pattern: str(name) }));
