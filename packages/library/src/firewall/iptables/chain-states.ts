@@ -66,7 +66,9 @@ const setPolicy = defineState({
       const { name, table, family, chain, policy } = args;
       const tool = new Iptables(context, args);
       const subject = `iptables default policy for chain ${chain} on table ${table} for ${family}`;
-      if (tool.policy(chain) === policy) return succeeded(`${subject} already set to ${policy}`);
+      // A table that nothing has used yet accepts everything, but would be missing from the saved rules.
+      const isSet = tool.policy(chain) === policy && tool.dump().split('\n').includes(`*${table}`);
+      if (isSet) return succeeded(`${subject} already set to ${policy}`);
       return {
         comment: `${subject} needs to be set to ${policy}`,
         apply() {

@@ -23,7 +23,7 @@ const params = {
   family: familyParam,
   kwargs: param.keywords(),
   chain: param.text(null),
-  position: param.integer(null),
+  position: param.text(null),
   save: param.value(false),
   rules: param.list(null),
 };
@@ -57,14 +57,17 @@ function change(tool: Iptables, verb: Verb, chain: string, position: number | nu
 }
 
 function planRule(context: StateContext, verb: Verb, args: RuleArgs): Step {
-  const { name, family, chain, position } = args;
+  const { name, family, chain } = args;
+  // Appending has no use for a position, and formulas give it ones such as `last`.
+  const position = verb === 'append' || args.position === null ? null : Number(args.position);
+  if (!Number.isInteger(position ?? 1)) return failed(`Error: Position ${args.position} is not a whole number`);
   if (!chain) return failed('Error: Chain needs to be specified');
-  if (position === 0 && verb !== 'append') return failed('Error: Positions start at 1');
+  if (position === 0) return failed('Error: Positions start at 1');
   const tool = new Iptables(context, args);
   const rule = buildRule(args.kwargs);
   const isByPosition = verb === 'delete' && !rule && position !== null;
   if (!rule && !isByPosition) return failed('Error: Rule needs to be specified');
-  const command = tool.describe(verb.charAt(0).toUpperCase(), chain, String(position ?? ''), rule).trim();
+  const command = tool.describe(verb.charAt(0).toUpperCase(), chain, args.position ?? '', rule).trim();
   const wording = wordingFor(verb, args, command);
   const file = saveTarget(args.save);
   const saved = (): string => `iptables rule ${name} for ${family}\n${command}\n${tool.save(file ?? null)}`;

@@ -1,5 +1,7 @@
+import { copyFileSync } from 'node:fs';
 import { type RunResult, which } from '@brine/host';
 import { CommandError, type Context } from '@brine/plugin';
+import { attempt } from '../../file/errors.ts';
 import { exists } from '../../file/paths.ts';
 import { operand, runTool, toolOutput } from '../../service/tools.ts';
 import { readLines, readSetting, writeLines, writeSetting } from '../config-files.ts';
@@ -50,6 +52,11 @@ export function systemLocale(context: Context): string {
   );
 }
 
+/** Salt leaves the earlier text beside each file that it edits here. */
+function backUp(path: string): void {
+  if (exists(path)) attempt(`Could not back up ${path}`, () => copyFileSync(path, `${path}.bak`));
+}
+
 export function setSystemLocale(context: Context, locale: string): void {
   // The files are read by shells.
   if (!/^[\w.@+-]+$/.test(locale)) throw new CommandError(`'${locale}' is not the name of a locale`);
@@ -60,6 +67,7 @@ export function setSystemLocale(context: Context, locale: string): void {
   }
   const [path, key] = settingFor(context);
   if (path === '/etc/default/locale' && which('update-locale')) runTool(context, ['update-locale']);
+  if (path !== LOCALE_CONF && readSetting(path, key) !== locale) backUp(path);
   writeSetting(path, key, path === LOCALE_CONF ? locale : `"${locale}"`, 'append');
 }
 
@@ -69,6 +77,7 @@ function enable(entry: string): void {
   const lines = readLines(LOCALE_GEN);
   if (lines.some((line) => line.trim() === entry)) return;
   const at = lines.findIndex((line) => line.replace('#', '').trim() === entry);
+  backUp(LOCALE_GEN);
   // Salt leaves an empty line after the entry.
   writeLines(LOCALE_GEN, at < 0 ? [...lines, `${entry}\n\n`] : lines.with(at, `${entry}\n\n`));
 }
