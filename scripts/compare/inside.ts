@@ -11,6 +11,7 @@ import type { Case } from './cases.ts';
 import { MINION_FOLDER, type Observation, outline, type Request } from './observation.ts';
 import { render, writerOf } from './templates.ts';
 
+const EXTENSIONS = /^_(modules|states|grains|utils|renderers)$/;
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 function write(path: string, text: string | Buffer, mode = 0o644): void {
@@ -131,6 +132,10 @@ async function observe(request: Request): Promise<Observation[]> {
   write('bin/salt-call', `#!/bin/sh\nSALT_CONFIG_DIR=${configDir} exec '${request.saltCall}' "$@"\n`, 0o755);
   process.env.PATH = `${join(MINION_FOLDER, 'bin')}:${SYSTEM_PATH}:${dirname(process.execPath)}`;
   const open = (): Minion => (saltSocket ? saltMinions(saltSocket) : openBrine)(configDir);
+  if (fs.readdirSync(first.formula).some((name) => EXTENSIONS.test(name))) {
+    const minion = open();
+    await minion.call({ name: 'saltutil.sync_all', args: [], kwargs: {} }).finally(() => minion.close());
+  }
   if (mode === 'apply') return [await applyTwice(open, first)];
   const minion = open();
   return compileAll(minion, request).finally(() => minion.close());

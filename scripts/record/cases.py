@@ -8,6 +8,7 @@ import ctypes
 import importlib
 import json
 import os
+import platform
 import re
 import signal
 import socket
@@ -82,6 +83,8 @@ def join_root_of(pid: int) -> None:
             raise OSError(ctypes.get_errno(), f"cannot join the {name} namespace")
     os.fchdir(root)
     os.chroot(".")
+    # The root has a host name of its own.
+    vars(platform)["_uname_cache"] = None
     # Only children enter a process namespace.
     if os.fork():
         os.wait()
