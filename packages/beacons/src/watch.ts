@@ -23,6 +23,8 @@ export interface Surroundings {
 /** Node's timers hold no more. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const SLOW_REPORT_PAUSE_MS = 600_000;
+/** The first poll may have to start a worker, while the host is still booting. */
+const FIRST_POLL_GRACE_MS = 3000;
 
 /** Polls one beacon on a clock of its own, never twice at once. */
 export class Watch {
@@ -65,7 +67,7 @@ export class Watch {
     const watchStateRuns = entry.pausesForStateRuns ? around.watchStateRuns : undefined;
     const { sensor, takesBaseline } = around.open(entry, { log: around.log, watchStateRuns });
     this.sensor = sensor;
-    this.at(performance.now() + (takesBaseline ? 0 : this.intervalMs), () => this.turn());
+    this.at(performance.now() + (takesBaseline ? 0 : this.intervalMs), () => this.turn(FIRST_POLL_GRACE_MS));
   }
 
   private at(time: number, act: () => unknown): void {
@@ -76,10 +78,10 @@ export class Watch {
     this.timer = setTimeout(then, Math.max(0, Math.min(waitMs, LONGEST_TIMER_MS)));
   }
 
-  private async turn(): Promise<void> {
+  private async turn(graceMs = 0): Promise<void> {
     const due = performance.now() + this.intervalMs;
     // Reported while it is still at work, since it may never finish.
-    this.at(due, () => this.reportSlow());
+    this.at(due + graceMs, () => this.reportSlow());
     await this.poll().catch((error) => this.fail(errorMessage(error)));
     // One that overran gets a rest, so that it does not keep a processor busy.
     this.at(performance.now() < due ? due : performance.now() + this.intervalMs, () => this.turn());

@@ -52,8 +52,8 @@ it('reports a beacon that hangs or overruns, once, and keeps polling the others'
   const tags = await during(10);
   expect(tags.filter((tag) => tag === 'quick/end')).toHaveLength(10);
   const [stuck, slow] = ['salt/minion/m/beacon/stuck/slow', 'salt/minion/m/beacon/slow/slow'];
-  expect(tags.filter((tag) => tag !== 'quick/end')).toEqual([stuck, slow, 'slow/', 'slow/']);
-  expect(seen.counters.get('beacon_polls_slow')).toBe(4);
+  expect(tags.filter((tag) => tag !== 'quick/end')).toEqual(['slow/', stuck, slow, 'slow/']);
+  expect(seen.counters.get('beacon_polls_slow')).toBe(3);
 });
 
 it('reports a lasting failure once, and an invalid config', async () => {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { combineBeacons, type Entry, readEntry, Station, withEnabled } from '@brine/beacons';
 import { watchStateRuns } from '@brine/runtime';
 import { Dict, dict, dictAt, numberAt, textAt, truthy, typeName, type Value } from '@brine/values';
@@ -71,6 +72,8 @@ export function runBeacons(core: MinionCore): void {
 
 function openStation(core: MinionCore, sensors: Sensors, onSpent: (entry: Entry) => void): Station {
   const { opts, log, counters, cleanups, bus, link } = core;
+  // Under steady polling V8 would keep doubling its space for young objects, up to 32 MB, and keep it.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const courier = link && new Courier({ opts, log, counters, deliver: (load) => link.request('_minion_event', load) });
   cleanups.add(() => courier?.close());
   return new Station({
