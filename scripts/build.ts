@@ -5,6 +5,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { buildSync, type OutputFile } from 'esbuild';
 import { thirdPartyNotices } from './notices.ts';
+import { PUBLIC_ENTRIES } from './public-entries.ts';
 
 const root = join(__dirname, '..');
 const entries = join(root, 'packages/cli/src/entries');
@@ -64,6 +65,11 @@ for (const { path, text } of outputs) {
   replace(`${code}.cache`, Buffer.concat([Buffer.from(stamp), compile(source)]));
   replace(code, source);
   replace(path, launcher.contents);
+}
+
+for (const [name, source] of Object.entries(PUBLIC_ENTRIES)) {
+  const [library] = bundle([join(root, 'packages', source)]).outputs as [OutputFile];
+  replace(join(dist, 'lib', `${name}.cjs`), library.contents);
 }
 
 const python = join(root, 'packages/python/py');

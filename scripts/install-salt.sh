@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the pinned releases of Salt, and the Python linters, into .venvs. PYTHON must be 3.10 or 3.11.
+# Installs the pinned releases of Salt, the Python linters and a Salt extension into .venvs. PYTHON must be 3.10 or 3.11.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -27,4 +27,5 @@ install salt-3008 &
 first=$!
 install salt-3006
 install lint
+install saltext
 wait "$first"

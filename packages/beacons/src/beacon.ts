@@ -45,6 +45,7 @@ export type Beacon = DaemonBeacon | WorkerBeacon;
 /** Beacons from outside Brine. Each runs in a worker of its own, for as long as it is configured. */
 export interface BeaconSupplier {
   names(context: Context): string[];
+  has(context: Context, module: string): boolean;
   /** Why the config cannot be used. */
   validate(context: Context, module: string, config: Value): string | undefined;
   /** Gives a list of dicts. */

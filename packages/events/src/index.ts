@@ -3,3 +3,4 @@ export { BusUnavailableError, type EventSubscription, fireEvents, fireIfRunning,
 export * from './desk.ts';
 export { decodeBody, encodeBody, type SaltEvent } from './framing.ts';
 export * from './line.ts';
+export { serveEventWatchers } from './watchers.ts';

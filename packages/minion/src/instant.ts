@@ -1,12 +1,10 @@
 import type { Logger } from '@brine/host';
 import { instantSubject } from '@brine/library';
-import { moduleOf } from '@brine/plugin';
+import { type ExtensionFile, extensionFiles, mayOverride, moduleOf } from '@brine/plugin';
 import {
   buildRegistries,
   createContext,
-  extensionFiles,
   type MinionData,
-  mayOverride,
   publishedFunctions,
   publishedJob,
   runPublication,
@@ -25,7 +23,7 @@ export class InstantFunctions {
   private readonly log: Logger;
   private readonly toolkit: Toolkit;
   private readonly runningJobs: () => Dict[];
-  private custom: { readonly grains: Dict; readonly files: ReturnType<typeof extensionFiles> } | undefined;
+  private custom: { readonly grains: Dict; readonly files: ExtensionFile[] } | undefined;
 
   constructor(data: MinionData, log: Logger, runningJobs: () => Dict[]) {
     this.data = data;

@@ -8,6 +8,7 @@ import {
   publishedJob,
   resultToValue,
   runCall,
+  runEngine,
   runPublication,
   type Supervisor,
   type Tasks,
@@ -67,6 +68,10 @@ export const jobTasks: Tasks = {
   beacon(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);
     return runBeaconStep(openJob(data, localJob({}), daemon.log, supervisor), details);
+  },
+  engine(argument, daemon) {
+    const { data, details, supervisor } = open(argument, daemon);
+    return runEngine(openJob(data, localJob({}), daemon.log, supervisor), details);
   },
   grains: (argument, daemon) => collectAllGrains(open(argument, daemon).data.opts, daemon.log),
   pillar: (argument, daemon) => compileOwnPillar(open(argument, daemon).data, {}, daemon.log),

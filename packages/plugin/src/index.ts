@@ -1,6 +1,7 @@
 export * from './binder.ts';
 export * from './context.ts';
 export * from './errors.ts';
+export * from './extension-files.ts';
 export * from './function.ts';
 export * from './params.ts';
 export * from './ports.ts';

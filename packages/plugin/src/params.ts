@@ -30,7 +30,7 @@ export type Params = Readonly<Record<string, Param>>;
 export type Args<P extends Params> = { [K in keyof P]: P[K] extends Param<infer T> ? T : never };
 
 /** `kind()` is required, `kind(x)` defaults to x, and `kind(null)` defaults to None and also accepts it. */
-interface ParamKind<T, Default> {
+export interface ParamKind<T, Default> {
   (fallback?: Default): Param<T>;
   (fallback: null): Param<T | null>;
 }

@@ -44,7 +44,7 @@ export interface Trigger {
 
 export type ResultKey = 'name' | 'changes' | 'result' | 'comment';
 
-interface StateSpec<P extends Params> extends Declaration<P> {
+export interface StateSpec<P extends Params> extends Declaration<P> {
   /** The order of the result's keys, where Salt's is not name, changes, result, comment. */
   readonly resultOrder?: readonly ResultKey[];
   /** Why it cannot work on this host; undefined when it can. */

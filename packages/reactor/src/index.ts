@@ -4,4 +4,4 @@ export type { Reaction } from './reaction.ts';
 export { REACTOR_USER, Reactor, type ReactorHost } from './reactor.ts';
 export { renderBatch } from './render-batch.ts';
 export { Rules } from './rules.ts';
-export { hasReactorEngine, readSettings } from './settings.ts';
+export { engineEntries, hasReactorEngine, readSettings } from './settings.ts';

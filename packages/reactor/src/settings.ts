@@ -40,15 +40,14 @@ export function hasReactorEngine(opts: Dict): boolean {
   return reactorEngine(opts) !== undefined;
 }
 
-/** The settings of `reactor` under `engines`, which is a list or a dictionary. No other engine exists. */
-function reactorEngine(opts: Dict): Dict | undefined {
+/** Each engine's settings. The option is a list or a dictionary. */
+export function engineEntries(opts: Dict): Dict {
   const items = listAt(opts, 'engines') ?? [opts.get('engines') ?? new Dict()];
-  const engines = new Dict(
-    items.flatMap((item): [Value, Value][] => (item instanceof Dict ? [...item] : [[item, null]])),
-  );
-  for (const [name] of engines) {
-    if (name !== 'reactor') throw new UserError(`The engine '${str(name)}' is not supported: only 'reactor' is`);
-  }
+  return new Dict(items.flatMap((item): [Value, Value][] => (item instanceof Dict ? [...item] : [[item, null]])));
+}
+
+function reactorEngine(opts: Dict): Dict | undefined {
+  const engines = engineEntries(opts);
   return engines.has('reactor') ? (dictAt(engines, 'reactor') ?? new Dict()) : undefined;
 }
 

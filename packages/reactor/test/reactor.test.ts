@@ -152,7 +152,6 @@ it.each([
   [{ reactor_limits: { b: { debonce: 1 } } }, "Did you mean 'debounce'?"],
   [{ reactor_limits: { b: { debounce: 'soon' } } }, 'must be a number of seconds'],
   [{ reactor_limits: { b: { rate_period: 1 } } }, "needs a 'rate_limit'"],
-  [{ engines: [{ reactor: {} }, { slack: {} }] }, "The engine 'slack' is not supported"],
 ])('refuses to start with %j', (config, message) => {
   expect(() => start(config)).toThrow(message);
 });

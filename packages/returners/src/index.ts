@@ -4,4 +4,5 @@ export * from './follow/followers.ts';
 export * from './settings.ts';
 export * from './shipment.ts';
 export { connectPostgres } from './sinks/open.ts';
+export { type Item, Rejection, type Sink } from './sinks/sink.ts';
 export * from './tasks.ts';

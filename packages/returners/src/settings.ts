@@ -1,22 +1,32 @@
 import { UserError } from '@brine/host';
+import { hasExtension } from '@brine/plugin';
 import { Dict, dictAt, didYouMean, numeric, str, truthy, type Value } from '@brine/values';
-import { RETURNERS, type ReturnerName, type Use } from './catalog.ts';
+import { RETURNERS, type ReturnerName, type ReturnerSpec, type Use } from './catalog.ts';
 
 /** A returner, with the choices of `--return_config` and `--return_kwargs`. */
 export interface Destination {
-  readonly name: ReturnerName;
+  readonly name: string;
   readonly config?: string | undefined;
   readonly kwargs?: Dict | undefined;
 }
 
+/** Undefined for a returner of the user's, which may replace a built-in one, and reads its settings by itself. */
+export function builtInSpec(opts: Dict, name: string): ReturnerSpec | undefined {
+  return isCustom(opts, name) ? undefined : RETURNERS[name as ReturnerName];
+}
+
+function isCustom(opts: Dict, name: string): boolean {
+  return hasExtension(opts, 'returners', name);
+}
+
 /** The returners of a list, or of a text with commas. `origin` says where the names were given. */
-export function returnerNames(names: Value | undefined, use: Use, origin: string): ReturnerName[] {
+export function returnerNames(opts: Dict, names: Value | undefined, use: Use, origin: string): string[] {
   const listed = (Array.isArray(names) ? names : truthy(names) ? [names as Value] : []).flatMap((item) =>
     str(item).split(','),
   );
   const able = Object.entries(RETURNERS).flatMap(([name, { uses }]) => (uses.includes(use) ? [name] : []));
   return [...new Set(listed.map((name) => name.trim()).filter(Boolean))].map((name) => {
-    if (able.includes(name)) return name as ReturnerName;
+    if (able.includes(name) || isCustom(opts, name)) return name;
     const advice = didYouMean(name, able) || ` Choose from ${able.join(', ')}.`;
     const problem = Object.hasOwn(RETURNERS, name) ? 'cannot be used for this' : 'is not a returner that Brine has';
     throw new UserError(`${origin}: '${name}' ${problem}.${advice}`);
@@ -24,26 +34,32 @@ export function returnerNames(names: Value | undefined, use: Use, origin: string
 }
 
 /** Where a job's result goes, given its `ret`, `ret_config` and `ret_kwargs`. Throws for a misspelling. */
-export function destinationsOf(job: Dict): Destination[] {
-  const names = returnerNames(job.get('ret'), 'returns', 'returner');
+export function destinationsOf(opts: Dict, job: Dict): Destination[] {
+  const names = returnerNames(opts, job.get('ret'), 'returns', 'returner');
   if (names.length === 0) return [];
   const config = truthy(job.get('ret_config')) ? str(job.get('ret_config') as Value) : undefined;
   const given = job.get('ret_kwargs') || new Dict();
   if (!(given instanceof Dict)) throw new UserError('return_kwargs must be a dictionary.');
-  const known = names.flatMap((name) => Object.keys(RETURNERS[name].options));
+  const optionsOf = (name: string): string[] => {
+    const spec = builtInSpec(opts, name);
+    return spec ? Object.keys(spec.options) : given.keys().map(str);
+  };
+  const known = names.flatMap(optionsOf);
   for (const key of given.keys().map(str)) {
     if (known.includes(key)) continue;
     throw new UserError(`return_kwargs: '${key}' is not an option of ${names.join(' or ')}.${didYouMean(key, known)}`);
   }
   return names.map((name) => {
-    const kwargs = new Dict([...given].filter(([key]) => Object.hasOwn(RETURNERS[name].options, str(key))));
+    const kwargs = new Dict([...given].filter(([key]) => optionsOf(name).includes(str(key))));
     return { name, config, kwargs: kwargs.size > 0 ? kwargs : undefined };
   });
 }
 
-/** `sources` are searched in order, as `config.option` searches config, grains and pillar. */
+/** `sources` start with the options, and are searched in order, as `config.option` searches config, grains and pillar. */
 export function resolveSettings({ name, config, kwargs }: Destination, sources: readonly Dict[]): Dict {
-  const { prefix = name, options, required = [], refused = [], check } = RETURNERS[name];
+  const spec = builtInSpec(sources[0] as Dict, name);
+  if (!spec) return kwargs ?? new Dict();
+  const { prefix = name, options, required = [], refused = [], check } = spec;
   const find = (key: string): Value | undefined => sources.find((source) => source.has(key))?.get(key);
   const sections = config ? [`${config}.${prefix}`, `${config}.${name}`, prefix] : [prefix];
   const lookUp = (option: string): Value | undefined =>

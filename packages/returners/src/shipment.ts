@@ -1,6 +1,6 @@
 import type { LogEntry } from '@brine/store';
 import { Dict, dict, listAt, numberAt, str, textAt, type Value } from '@brine/values';
-import type { ReturnerName } from './catalog.ts';
+import { builtInSpec } from './settings.ts';
 
 // What passes between a daemon and the worker that talks to a returner.
 
@@ -22,18 +22,29 @@ export interface Outcome {
 }
 
 export interface Address {
-  readonly name: ReturnerName;
+  readonly name: string;
   readonly settings: Dict;
   readonly opts: Dict;
   readonly grains?: Dict;
+  readonly pillar?: Dict;
 }
 
 const NETWORK_OPTIONS = /^(?:proxy_(?:host|port|username|password)|no_proxy|ca_bundle|http_connect_timeout)$/;
 
-export function addressToValue({ name, settings, opts, grains }: Address): Dict {
+export function addressToValue({ name, settings, opts, grains, pillar }: Address): Dict {
   const keepSeconds = opts.get('keep_jobs_seconds');
   const network = new Dict([...opts].filter(([key]) => NETWORK_OPTIONS.test(str(key))));
-  return dict({ name, settings, grains, network, keepSeconds, id: opts.get('id'), cachedir: opts.get('cachedir') });
+  const custom = builtInSpec(opts, name) ? undefined : { opts, pillar };
+  return dict({
+    name,
+    settings,
+    grains,
+    network,
+    custom,
+    keepSeconds,
+    id: opts.get('id'),
+    cachedir: opts.get('cachedir'),
+  });
 }
 
 export function shipmentToValue(address: Address, feed: Feed, entries: readonly Entry[]): Dict {

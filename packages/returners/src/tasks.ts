@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { errorCode, errorMessage, statIfExists } from '@brine/host';
+import { errorCode, errorMessage, type Logger, statIfExists } from '@brine/host';
 import { asBuffer, type Dict, dict, dictAt, listAt, numberAt, PyError, truthy, type Value } from '@brine/values';
 import type { ReturnerName } from './catalog.ts';
 import { dataOf, itemsOf } from './items.ts';
@@ -14,9 +14,16 @@ const REPORT_AFTER_MS = 5000;
 const MAX_REJECTED_FILE_BYTES = 16 * 1024 * 1024;
 
 /** What a returner's worker does. */
-export function returnerTasks(httpRequest: HttpClient): Record<string, (argument: Value) => Promise<Value>> {
-  const task = (run: (order: Dict, open: () => Promise<Sink>) => Promise<Value>) => (order: Value) =>
-    run(order as Dict, () => openSink(order as Dict, httpRequest));
+export function returnerTasks(
+  httpRequest: HttpClient,
+  openCustom: (address: Dict, log: Logger) => Sink,
+): Record<string, (argument: Value, daemon: { log: Logger }) => Promise<Value>> {
+  const task =
+    (run: (order: Dict, open: () => Promise<Sink>) => Promise<Value>) =>
+    (argument: Value, { log }: { log: Logger }) => {
+      const order = argument as Dict;
+      return run(order, async () => (order.has('custom') ? openCustom(order, log) : openSink(order, httpRequest)));
+    };
   return {
     deliver: task((order, open) => new Delivery(order).run(open)),
     prune: task(async (order, open) => {

@@ -1,3 +1,4 @@
+import { defaultOptions } from '@brine/config';
 import type { PillarRequest } from '@brine/plugin';
 import { Dict, deepCopy, deepUpdate, dict, textsAt, traverse, type Value } from '@brine/values';
 import type { MinionData } from './context.ts';
@@ -5,6 +6,12 @@ import type { MinionData } from './context.ts';
 /** Whether state and pillar trees are on this host rather than on a master. */
 export function usesLocalFiles(opts: Dict): boolean {
   return opts.get('file_client') === 'local';
+}
+
+/** A copy of a daemon's options with which functions can run. A master's become those of a masterless minion. */
+export function asMinionOptions(opts: Dict): Dict {
+  const copy = defaultOptions('minion').update(deepCopy(opts));
+  return opts.get('__role') === 'master' ? copy.set('file_client', 'local') : copy;
 }
 
 /** The load of a `_pillar` request. */

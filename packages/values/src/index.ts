@@ -15,6 +15,7 @@ export * from './model.ts';
 export { type Dialect, MsgpackError } from './msgpack/extensions.ts';
 export * from './msgpack/pack.ts';
 export * from './msgpack/unpack.ts';
+export * from './plain.ts';
 export * from './pretty.ts';
 export * from './regex.ts';
 export * from './repr.ts';

@@ -61,6 +61,7 @@ async function callAndShow({ opts, log }: Configured, name: string, words: strin
   const metadata = opts.has('metadata') ? parseArgument(textAt(opts, 'metadata') ?? '') : undefined;
   const retKwargs = parseArgument(textAt(opts, 'return_kwargs') ?? '');
   const destinations = destinationsOf(
+    opts,
     dict({ ret: opts.get('return'), ret_config: opts.get('return_config'), ret_kwargs: retKwargs }),
   );
   const jid = generateJid();

@@ -72,7 +72,10 @@ export function buildItem(context: Context, name: string, args: JobArgs): Dict |
     return `Job ${name} cannot be scheduled: ${error.message}`;
   }
   try {
-    destinationsOf(dict({ ret: args.returner, ret_config: args.return_config, ret_kwargs: args.return_kwargs }));
+    destinationsOf(
+      context.opts,
+      dict({ ret: args.returner, ret_config: args.return_config, ret_kwargs: args.return_kwargs }),
+    );
   } catch (error) {
     return `Job ${name} cannot be scheduled: ${errorMessage(error)}`;
   }

@@ -1,5 +1,6 @@
 import type { Feature } from '../core.ts';
 import { serveDeliveries } from './deliveries.ts';
+import { runEngines } from './engines.ts';
 import { fetchGitRemotes } from './git.ts';
 import { watchHealth } from './health.ts';
 import { serveMine } from './mine/feature.ts';
@@ -19,4 +20,5 @@ export const FEATURES: readonly Feature[] = [
   followWithReturners,
   reactToEvents,
   runSchedule,
+  runEngines,
 ];

@@ -2,11 +2,11 @@ import { errorMessage } from '@brine/host';
 import {
   type Address,
   addressToValue,
+  builtInSpec,
   type Feed,
   type FollowerSpec,
   Followers,
   type FollowScope,
-  RETURNERS,
   resolveSettings,
   returnerNames,
 } from '@brine/returners';
@@ -39,7 +39,7 @@ export async function followWithReturners(core: MasterCore): Promise<void> {
   for (const { address, feed, ...spec } of subscriptions) {
     const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);
     await followers.add({ ...spec, stream: EVENT_STREAM, name: address.name, deliver });
-    if (feed === 'jobs' && RETURNERS[address.name].isPruned) pruneRegularly(core, address);
+    if (feed === 'jobs' && builtInSpec(opts, address.name)?.isPruned) pruneRegularly(core, address);
   }
   cleanups.add(async () => {
     // A batch that is cut short would be sent again.
@@ -67,7 +67,7 @@ function announcer({ bus }: Surroundings): FollowScope['announce'] {
 function subscriptionsOf(opts: Dict): Subscription[] {
   const subscribe = (option: string, feed: Feed, terms: Pick<Subscription, 'wants' | 'gather'>): Subscription[] => {
     const given = opts.get(option) === 'local_cache' && feed === 'jobs' ? '' : opts.get(option);
-    return returnerNames(given, feed === 'events' ? 'events' : 'cache', `The option '${option}'`).map((name) => {
+    return returnerNames(opts, given, feed === 'events' ? 'events' : 'cache', `The option '${option}'`).map((name) => {
       const address = { name, opts, settings: resolveSettings({ name }, [opts]) };
       return { key: `${option}:${name}`, address, feed, ...terms };
     });

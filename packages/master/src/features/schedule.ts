@@ -19,7 +19,7 @@ async function runAndReport(core: MasterCore, run: Run): Promise<void> {
   const result = describeRun(run, opts.get('id') ?? 'master', jid).set('pid', process.pid);
   let destinations: Destination[] = [];
   try {
-    destinations = destinationsOf(returnersOf(run, opts.get('schedule_returner')));
+    destinations = destinationsOf(opts, returnersOf(run, opts.get('schedule_returner')));
     const call = {
       name: run.fun,
       args: run.args,

@@ -18,7 +18,7 @@ export class JobCaches {
 
   query(returner: string, query: string, argument: string): Promise<Value> {
     const { opts } = this;
-    const [name] = returnerNames(returner, 'cache', 'ext_source');
+    const [name] = returnerNames(opts, returner, 'cache', 'ext_source');
     if (!name) throw new Error('ext_source names no returner');
     const address = addressToValue({ name, opts, settings: resolveSettings({ name }, [opts]) });
     return this.pool.run({

@@ -1,16 +1,18 @@
-import { defaultOptions } from '@brine/config';
+import { generateJid } from '@brine/host';
 import { CommandError, type Context, Registry } from '@brine/plugin';
 import { type AnyRunner, type FleetJob, type RunnerContext, runners, wheelFunctions, whyLacking } from '@brine/runner';
 import {
+  asMinionOptions,
   collectAllGrains,
   type Daemon,
   findRunner,
   listRunningJobs,
   localJob,
   openJob,
+  runEngine,
   type Tasks,
 } from '@brine/runtime';
-import { Dict, deepCopy, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
+import { Dict, dict, dictAt, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
 import type { RunnerCall, WorkerRequest } from '../runners/call.ts';
 import { invokeRunner, misused } from '../runners/invoke.ts';
 
@@ -18,6 +20,10 @@ let registries: Record<RunnerCall['client'], Registry<AnyRunner>> | undefined;
 
 /** What a runner's worker does. Its services are in `runners/services.ts`. */
 export const runnerTasks: Tasks = {
+  engine(argument, daemon) {
+    const user = str((daemon.setup as Dict).get('user') ?? 'root');
+    return runEngine(contextOf(daemon, generateJid(), user, () => {}).masterMinion(), argument as Dict);
+  },
   runner(argument, daemon) {
     const [client, name, args, kwargs, jid, user, saltenv, tellStart] = argument as WorkerRequest;
     registries ??= { runner: new Registry(runners), wheel: new Registry(wheelFunctions) };
@@ -96,10 +102,7 @@ function openMasterMinion(
   given?: Dict,
 ): Context {
   // A template can change `opts`, and must not reach the next call.
-  const opts = defaultOptions('minion')
-    .update(deepCopy(masterOpts))
-    .set('file_client', 'local')
-    .update(changes ?? []);
+  const opts = asMinionOptions(masterOpts).update(changes ?? []);
   let grains = given;
   const data = {
     opts,

@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
   type Beacon,
@@ -11,8 +9,9 @@ import {
   workerSensor,
 } from '@brine/beacons';
 import { errorMessage } from '@brine/host';
+import { hasExtension } from '@brine/plugin';
 import { WorkerPool } from '@brine/runtime';
-import { type Dict, dict, numberAt, textAt, type Value } from '@brine/values';
+import { type Dict, dict, numberAt, type Value } from '@brine/values';
 import type { MinionCore } from '../core.ts';
 import type { BeaconStep } from './tasks.ts';
 
@@ -37,8 +36,7 @@ export class Sensors {
 
   /** Undefined too if a user's module has taken its name. */
   builtIn({ module }: Entry): Beacon | undefined {
-    const folder = join(textAt(this.core.opts, 'extension_modules') ?? '', 'beacons');
-    return existsSync(join(folder, `${module}.py`)) ? undefined : BUILT_IN.get(module);
+    return hasExtension(this.core.opts, 'beacons', module) ? undefined : BUILT_IN.get(module);
   }
 
   available(): Promise<Value> {

@@ -2,16 +2,17 @@
 import { type BeaconSupplier, BUILT_IN, type Entry, readEntry, type WorkerBeacon } from '@brine/beacons';
 import { CommandError, type Context } from '@brine/plugin';
 import { compareText, Dict, dict, didYouMean, sequenceItems, type Value } from '@brine/values';
+import { extensionBeacons } from './extensions.ts';
 
 /** The sources of beacons that are not built in. */
-const SUPPLIERS: readonly BeaconSupplier[] = [];
+const SUPPLIERS: readonly BeaconSupplier[] = [extensionBeacons];
 
 function available(context: Context): string[] {
   return [...new Set([...BUILT_IN.keys(), ...SUPPLIERS.flatMap((each) => each.names(context))])].sort(compareText);
 }
 
 function supplierOf(context: Context, { module }: Entry): BeaconSupplier {
-  const supplier = SUPPLIERS.find((each) => each.names(context).includes(module));
+  const supplier = SUPPLIERS.find((each) => each.has(context, module));
   if (!supplier)
     throw new CommandError(`Beacon "${module}" is not available.${didYouMean(module, available(context))}`);
   return supplier;

@@ -1,7 +1,8 @@
+import { serveEventWatchers } from '@brine/events';
 import type { Feature } from '../core.ts';
 import { runBeacons } from './beacons.ts';
+import { runEngines } from './engines.ts';
 import { serveEnvironment } from './environment.ts';
-import { serveEventWatchers } from './event-watch.ts';
 import { refreshGrainsRegularly } from './grains-refresh.ts';
 import { adoptOrphans } from './orphans.ts';
 import { serveOwnBus } from './own-bus.ts';
@@ -21,4 +22,5 @@ export const FEATURES: readonly Feature[] = [
   runBeacons,
   applyStartupStates,
   runSchedule,
+  runEngines,
 ];

@@ -4,10 +4,10 @@ import type { Dict } from '@brine/values';
 import type { MinionCore } from '../core.ts';
 
 /** Delivers what an earlier run, or `salt-call`, left in the returners' spool. */
-export function resumeReturners({ returners, desk, ready, inBackground }: MinionCore): void {
+export function resumeReturners({ opts, returners, desk, ready, inBackground }: MinionCore): void {
   desk.add(RESUME_SERVICE, () => returners.resume().then(() => null));
   desk.add('returners.send', async (request) => {
-    await returners.send((request as Dict).get('result') as Dict, destinationsOf(request as Dict));
+    await returners.send((request as Dict).get('result') as Dict, destinationsOf(opts, request as Dict));
     return null;
   });
   desk.add('returners.query', (question) => returners.query(question as Dict));

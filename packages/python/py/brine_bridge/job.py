@@ -8,6 +8,9 @@ from typing import Any, Callable
 from .channel import channel
 from .errors import rebuild
 
+#: A beacon's job lasts, and gets new options, grains and pillar with each poll.
+_MAX_DATA = 16
+
 
 class Job:
     """Modules are run afresh for each job, so that nothing passes from one job, or one minion's pillar, to the next."""
@@ -28,6 +31,10 @@ class Call:
         self.state = state
         self._view: dict[str, Any] = {}
         self.adopt(view)
+        if not calls and len(job.data) > _MAX_DATA:
+            job.data = {
+                key: data for key, data in job.data.items() if key in map(view.get, ("opts", "grains", "pillar"))
+            }
 
     def adopt(self, view: dict[str, Any]) -> None:
         """Takes Brine's word on which options, grains and pillar are current, and on the return code."""

@@ -1,17 +1,21 @@
 import { builtPath, errorMessage } from '@brine/host';
-import type {
-  AnyFunction,
-  AnyState,
-  Context,
-  Declaration,
-  ExtensionKind,
-  Extensions,
-  PythonTemplate,
+import {
+  type AnyFunction,
+  type AnyState,
+  allExtensionFolders,
+  type Context,
+  type Declaration,
+  type ExtensionFile,
+  type ExtensionKind,
+  type Extensions,
+  extensionFiles,
+  extensionFolders,
+  filesIn,
+  type PythonTemplate,
 } from '@brine/plugin';
 import { loadPython, PythonJob, renderPython } from '@brine/python';
 import { compareText, type Dict, truthy, type Value } from '@brine/values';
 import { asPyError } from '../call.ts';
-import { allExtensionFolders, type ExtensionFile, extensionFiles, extensionFolders, filesIn } from './folders.ts';
 import { PluginLoader } from './javascript.ts';
 import { absent } from './registry.ts';
 import { PYTHON_SERVICES, runnerLink } from './services.ts';
@@ -84,9 +88,9 @@ export class JobExtensions implements Extensions {
     return this.job;
   }
 
-  /** Salt's own grains are not names that Brine lacks. */
+  /** Salt's own grains are not names that Brine lacks, and a daemon must know its returners without Python. */
   private installed(kind: ExtensionKind): ExtensionFile[] {
-    if (!truthy(this.opts.get('python_long_tail')) || kind === 'grains') return [];
+    if (!truthy(this.opts.get('python_long_tail')) || kind === 'grains' || kind === 'returners') return [];
     return filesIn(this.python.run(this.root(), 'installed_folders', [kind]) as string[]);
   }
 

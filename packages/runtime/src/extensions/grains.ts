@@ -1,9 +1,9 @@
 import { collectGrains } from '@brine/grains';
 import { errorMessage, type Logger } from '@brine/host';
+import { extensionFiles } from '@brine/plugin';
 import { Dict, dict } from '@brine/values';
 import { openJob } from '../job-setting.ts';
 import { localJob } from '../jobs.ts';
-import { extensionFiles } from './folders.ts';
 
 export function hasCustomGrains(opts: Dict): boolean {
   return extensionFiles(opts, 'grains').length > 0;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
+import { types } from 'node:util';
 import { compileFunction } from 'node:vm';
 import { type AnyFunction, CommandError, type Declaration, type ExtensionKind } from '@brine/plugin';
 import * as api from './plugin-api.ts';
@@ -30,7 +31,12 @@ export class PluginLoader {
     return [...new Set(definitions)].map((each) => {
       if (!/^\w+\.\w+$/.test(each.name))
         throw new CommandError(`The name '${each.name}' is not like 'module.function'`);
-      return { ...each, instant: false, origin: { path, language: 'JavaScript' } } as AnyFunction;
+      if (Object.values(each).some((member) => types.isAsyncFunction(member)))
+        throw new CommandError(`${each.name} is async, and a plugin must be synchronous`);
+      const { invoke } = each as Partial<AnyFunction>;
+      // A body without a `return` gives None.
+      const returning: Partial<AnyFunction> = invoke ? { invoke: (...call) => invoke(...call) ?? null } : {};
+      return { ...each, ...returning, instant: false, origin: { path, language: 'JavaScript' } } as AnyFunction;
     });
   }
 

@@ -1,7 +1,6 @@
-import { CommandError, Registry } from '@brine/plugin';
+import { CommandError, extensionFiles, Registry } from '@brine/plugin';
 import { type AnyRunner, type RunnerContext, runners } from '@brine/runner';
 import { truthy } from '@brine/values';
-import { extensionFiles } from './folders.ts';
 import { runnerLink } from './services.ts';
 
 let builtIns: Registry<AnyRunner> | undefined;

@@ -1,12 +1,13 @@
 import { dirname } from 'node:path';
 import { loadMasterConfig, loadMinionConfig } from '@brine/config';
+import { decodeBody } from '@brine/events';
 import { SALT_VERSION } from '@brine/grains';
 import { type AnyFunction, type Context, InvocationError, type StateContext, UnavailableError } from '@brine/plugin';
 import type { InPython, Services } from '@brine/python';
 import { whileRendering } from '@brine/render';
 import { type RunnerContext, runners } from '@brine/runner';
 import { callState } from '@brine/state';
-import { type Dict, dict, type Value } from '@brine/values';
+import { asBuffer, type Dict, dict, type Value } from '@brine/values';
 import { dumpYaml, loadYaml, yamlOptionsFrom } from '@brine/yaml';
 import { findRunner } from './runners.ts';
 
@@ -72,6 +73,10 @@ export const PYTHON_SERVICES: Services = {
     return null;
   },
   daemon: ({ minion }, [service, argument]) => minion.ask(service as string, argument),
+  events({ minion }, [prefix, ...request]) {
+    const bodies = minion.ask(`${prefix}event.collect`, request) as Uint8Array[];
+    return bodies.map((body) => dict({ ...decodeBody(asBuffer(body)) }));
+  },
   config(_context, [role, path]) {
     const load = role === 'master' ? loadMasterConfig : loadMinionConfig;
     return load({ configDir: dirname(path as string) }).opts;

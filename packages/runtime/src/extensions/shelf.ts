@@ -1,6 +1,4 @@
-import { readTextIfExists } from '@brine/host';
-import { type Declaration, moduleOf } from '@brine/plugin';
-import { type ExtensionFile, mayOverride } from './folders.ts';
+import { claims, type Declaration, type ExtensionFile, mayOverride, moduleOf } from '@brine/plugin';
 
 export interface ShelfSource<T> {
   /** The user's own files. */
@@ -85,16 +83,3 @@ export class Shelf<T extends Declaration> {
 }
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
-
-const claimed = new Map<string, readonly string[]>();
-
-/** Whether a file's name or text says that it is this module. Loading all of Salt to find out would take seconds. */
-function claims({ stem, path }: ExtensionFile, module: string): boolean {
-  if (stem === module) return true;
-  if (!claimed.has(path)) {
-    const text = readTextIfExists(path) ?? '';
-    const places = text.match(/^__virtual(?:name|_aliases)__ *=.*|^def __virtual__.*\n(?:[ \t].*\n|\n)*/gm) ?? [];
-    claimed.set(path, places.join().match(/(?<=["'])\w+(?=["'])/g) ?? []);
-  }
-  return claimed.get(path)?.includes(module) ?? false;
-}

@@ -26,13 +26,13 @@ export class Returners {
   /** Throws if the `return` option is misspelt. */
   constructor(scope: SpoolScope) {
     this.scope = scope;
-    returnerNames(scope.data.opts.get('return'), 'returns', "The option 'return'");
+    returnerNames(scope.data.opts, scope.data.opts.get('return'), 'returns', "The option 'return'");
   }
 
   /** Where a published job's result goes: to those that it names, and those of the `return` option. */
   destinationsOfJob(publication: Dict): Destination[] {
     const names = [...textsAt(publication, 'ret'), ...textsAt(this.scope.data.opts, 'return')];
-    return destinationsOf(publication.copy().set('ret', names));
+    return destinationsOf(this.scope.data.opts, publication.copy().set('ret', names));
   }
 
   /**
@@ -48,7 +48,7 @@ export class Returners {
 
   /** Answers the `ret` module. */
   async query(question: Dict): Promise<Value> {
-    const [name] = returnerNames(question.get('returner'), 'cache', 'returner');
+    const [name] = returnerNames(this.scope.data.opts, question.get('returner'), 'cache', 'returner');
     if (!name) throw new UserError('No returner is named');
     const answer = await (await this.open()).query(name, question);
     if (question.get('query') !== 'get_jids') return answer;

@@ -8,7 +8,6 @@ import {
   type FollowScope,
   minionSources,
   type Outcome,
-  type ReturnerName,
   resolveSettings,
 } from '@brine/returners';
 import { openSpool, type Store } from '@brine/store';
@@ -77,7 +76,7 @@ export class Spool {
   }
 
   /** Reads back from a returner. `question` has `query`, which names a `Reader`'s method, and `argument`. */
-  query(name: ReturnerName, question: Dict): Promise<Value> {
+  query(name: string, question: Dict): Promise<Value> {
     const argument = addressToValue(this.addressOf({ name })).update(question);
     return this.pool.run({ name: 'query', argument, timeoutMs: QUERY_TIMEOUT_MS });
   }
@@ -130,6 +129,6 @@ function streamOf({ name, config, kwargs }: Destination): string {
 
 function destinationOf(stream: string): Destination {
   const fields = unpack(Buffer.from(stream, 'base64'), { dialect: 'exact' }) as Dict;
-  const name = fields.get('name') as ReturnerName;
+  const name = fields.get('name') as string;
   return { name, config: textAt(fields, 'config'), kwargs: dictAt(fields, 'kwargs') };
 }

@@ -13,7 +13,7 @@ export async function runAndReport(core: MinionCore, run: Run, send: (result: Di
   let destinations: Destination[] = [];
   try {
     const general = [opts, workshop.data.pillar].map((source) => source.get('schedule_returner')).find(truthy);
-    destinations = destinationsOf(returnersOf(run, general));
+    destinations = destinationsOf(opts, returnersOf(run, general));
     const isListed = truthy(run.settings.get('jid_include') ?? true);
     const details = dict({ job: result, args: run.args, kwargs: run.kwargs ?? new Dict(), isListed });
     result.update((await workshop.run('scheduled', details)) as Dict);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { listDirIfExists, statIfExists } from '@brine/host';
-import type { ExtensionKind } from '@brine/plugin';
+import { listDirIfExists, readTextIfExists, statIfExists } from '@brine/host';
 import { compareText, type Dict, textAt, textsAt } from '@brine/values';
+import type { ExtensionKind } from './ports.ts';
 
 export interface ExtensionFile {
   /** Its name without the ending. */
@@ -59,4 +59,24 @@ export function filesIn(folders: readonly string[]): ExtensionFile[] {
 /** As in Salt, only a file whose name holds a built-in module's name is asked whether it overrides that module. */
 export function mayOverride({ stem }: ExtensionFile, module: string): boolean {
   return stem.includes(module);
+}
+
+const claimed = new Map<string, { readonly changedAt: number | undefined; readonly names: readonly string[] }>();
+
+/** Whether a file's name or text says that it is this module. Loading all of Salt to find out would take seconds. */
+export function claims({ stem, path }: ExtensionFile, module: string): boolean {
+  if (stem === module) return true;
+  const changedAt = statIfExists(path)?.mtimeMs;
+  if (!claimed.has(path) || claimed.get(path)?.changedAt !== changedAt) {
+    const places = readTextIfExists(path)?.match(NAMING_PLACES) ?? [];
+    claimed.set(path, { changedAt, names: places.join().match(/(?<=["'])\w+(?=["'])/g) ?? [] });
+  }
+  return claimed.get(path)?.names.includes(module) ?? false;
+}
+
+const NAMING_PLACES = /^__virtual(?:name|_aliases)__ *=.*|^def __virtual__.*\n(?:[ \t].*\n|\n)*/gm;
+
+/** For a daemon, which cannot load the files to ask them. */
+export function hasExtension(opts: Dict, kind: ExtensionKind, module: string): boolean {
+  return extensionFiles(opts, kind).some((file) => claims(file, module));
 }
