@@ -27,13 +27,9 @@ function copy(file: string, done: Set<string>): void {
 }
 
 try {
-  const options =
-    '--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --module preserve --types node';
-  const entries = Object.values(PUBLIC_ENTRIES).map((file) => join('packages', file));
+  const options = ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--noCheck', '--rootDir', '.'];
   // A file whose declarations cannot be written matters only if `copy` comes to need it, and then that fails.
-  spawnSync('node_modules/.bin/tsc', [...options.split(' '), '--rootDir', '.', '--outDir', emitted, ...entries], {
-    cwd: root,
-  });
+  spawnSync('node_modules/.bin/tsc', [...options, '--outDir', emitted], { cwd: root });
   rmSync(target, { recursive: true, force: true });
   const done = new Set<string>();
   for (const file of Object.values(PUBLIC_ENTRIES)) copy(file, done);

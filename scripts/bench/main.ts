@@ -3,6 +3,7 @@ import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
 import { presenceRows } from './presence.ts';
+import { pythonRows } from './python.ts';
 import { reactorRows } from './reactor.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
@@ -11,6 +12,7 @@ const PARTS = new Map([
   ['fleet', fleetRows],
   ['compile', compileRows],
   ['reactor', reactorRows],
+  ['python', pythonRows],
   ['presence', presenceRows],
 ]);
 

@@ -150,7 +150,8 @@ it('supplies exactly the imports that it lists', () => {
 
 describe('the long tail', () => {
   const withSaltext = join(ROOT, '.venvs/saltext/bin/python');
-  const site = ['<VirtualHost *:80>', 'ServerName example.org', '</VirtualHost>'];
+  // What Salt 3008 writes with the same package.
+  const site = ['<VirtualHost *:80>', 'ServerName example.org', '', '</VirtualHost>'];
 
   it('runs saltext-apache from PyPI, without Salt', () => {
     // It asks only whether Apache's program is there.

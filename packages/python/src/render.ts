@@ -10,6 +10,8 @@ export function renderPython(job: PythonJob, context: Context, template: PythonT
   } catch (error) {
     const isRaised = error instanceof PythonError;
     const line = (isRaised && error.places.findLast(([path]) => path === localPath)?.[1]) || 1;
-    throw new SourceError(isRaised ? error.traceback.trimEnd() : (error as Error).message, { file, line, column: 1 });
+    // The log shows only a message's first line.
+    const trace = isRaised ? error.traceback.trimEnd() : '';
+    throw new SourceError(isRaised ? `${error.kind}\n${trace}` : (error as Error).message, { file, line, column: 1 });
   }
 }

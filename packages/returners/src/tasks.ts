@@ -15,14 +15,13 @@ const MAX_REJECTED_FILE_BYTES = 16 * 1024 * 1024;
 
 /** What a returner's worker does. */
 export function returnerTasks(
-  httpRequest: HttpClient,
-  openCustom: (address: Dict, log: Logger) => Sink,
+  openSink: (address: Dict, log: Logger) => Sink | Promise<Sink>,
 ): Record<string, (argument: Value, daemon: { log: Logger }) => Promise<Value>> {
   const task =
     (run: (order: Dict, open: () => Promise<Sink>) => Promise<Value>) =>
     (argument: Value, { log }: { log: Logger }) => {
       const order = argument as Dict;
-      return run(order, async () => (order.has('custom') ? openCustom(order, log) : openSink(order, httpRequest)));
+      return run(order, async () => openSink(order, log));
     };
   return {
     deliver: task((order, open) => new Delivery(order).run(open)),
@@ -41,7 +40,7 @@ export function returnerTasks(
   };
 }
 
-async function openSink(address: Dict, httpRequest: HttpClient): Promise<Sink> {
+export async function openBuiltIn(address: Dict, httpRequest: HttpClient): Promise<Sink> {
   const id = textOf(address, 'id');
   return SINKS[address.get('name') as ReturnerName](address.get('settings') as Dict, {
     id,

@@ -13,6 +13,7 @@ export * from './publication.ts';
 export * from './registries.ts';
 export * from './returners/returners.ts';
 export * from './returners/ship.ts';
+export * from './returners/workers.ts';
 export * from './running-jobs.ts';
 export * from './sources.ts';
 export { SPAWNED_CALL_FD } from './spawn-call.ts';

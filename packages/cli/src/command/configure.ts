@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { type ConfigRequest, type LoadedConfig, loadMasterConfig, openLog } from '@brine/config';
 import type { Logger, LogLevel } from '@brine/host';
 import { type Dict, textAt, truthy, type Value } from '@brine/values';
@@ -22,6 +23,8 @@ export function configureClient(line: CommandLine, logFileKey = 'log_file'): Con
 }
 
 function openLogFor({ opts, warnings }: LoadedConfig, level: LogLevel): Configured {
+  // Salt's commands add this, and trees read it.
+  opts.set('config_dir', dirname(textAt(opts, 'conf_file') ?? ''));
   const log = openLog(opts, { console: true });
   for (const warning of warnings) log.log(level, warning);
   return { opts, log };

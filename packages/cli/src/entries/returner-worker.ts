@@ -1,5 +1,5 @@
 import { httpRequest } from '@brine/library';
-import { returnerTasks } from '@brine/returners';
-import { openCustomReturner, serveTasks } from '@brine/runtime';
+import { openBuiltIn, returnerTasks } from '@brine/returners';
+import { serveTasks } from '@brine/runtime';
 
-void serveTasks(returnerTasks(httpRequest, openCustomReturner));
+void serveTasks(returnerTasks((address) => openBuiltIn(address, httpRequest)));

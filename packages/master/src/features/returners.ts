@@ -10,7 +10,7 @@ import {
   resolveSettings,
   returnerNames,
 } from '@brine/returners';
-import { Returners, ship } from '@brine/runtime';
+import { Returners, ReturnerWorkers, ship } from '@brine/runtime';
 import { compileGlob, Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { EVENT_STREAM } from '../journal.ts';
@@ -34,7 +34,7 @@ export async function followWithReturners(core: MasterCore): Promise<void> {
   await forgetFormerFollowers(core, subscriptions);
   await core.returners.start();
   if (subscriptions.length === 0) return;
-  const pool = core.openPool('returner', subscriptions.length);
+  const pool = new ReturnerWorkers((name) => core.openPool(name, subscriptions.length));
   const followers = new Followers({ log, counters, entries: store.log, announce: announcer(core) }, opts);
   for (const { address, feed, ...spec } of subscriptions) {
     const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);

@@ -1,5 +1,5 @@
 import { addressToValue, resolveSettings, returnerNames } from '@brine/returners';
-import { WorkerPool } from '@brine/runtime';
+import { ReturnerWorkers, WorkerPool } from '@brine/runtime';
 import { type Dict, dict, type Value } from '@brine/values';
 import type { RunnerHost } from './call.ts';
 
@@ -9,11 +9,13 @@ const QUERY_TIMEOUT_MS = 120_000;
 /** Reads job caches in databases, for the `jobs` runner. Their drivers are in the returners' workers. */
 export class JobCaches {
   private readonly opts: Dict;
-  private readonly pool: WorkerPool;
+  private readonly pool: ReturnerWorkers;
 
   constructor({ opts, log, counters }: RunnerHost, idleMs: number) {
     this.opts = opts;
-    this.pool = new WorkerPool({ name: 'job_cache', program: 'returner-worker', ...LIMITS, idleMs, log, counters });
+    this.pool = new ReturnerWorkers(
+      (kind) => new WorkerPool({ name: 'job_cache', program: `${kind}-worker`, ...LIMITS, idleMs, log, counters }),
+    );
   }
 
   query(returner: string, query: string, argument: string): Promise<Value> {

@@ -15,6 +15,7 @@ import { type Dict, dict, dictAt, numberAt, pack, textAt, unpack, type Value } f
 import type { MinionData } from '../context.ts';
 import { WorkerPool } from '../workers/pool.ts';
 import { ship } from './ship.ts';
+import { ReturnerWorkers } from './workers.ts';
 
 const FOLLOWER = 'returner';
 const MAX_WORKERS = 8;
@@ -33,7 +34,7 @@ export interface SpoolScope extends Omit<FollowScope, 'entries'> {
 export class Spool {
   private readonly scope: SpoolScope;
   private readonly store: Store;
-  private readonly pool: WorkerPool;
+  private readonly pool: ReturnerWorkers;
   private readonly followers: Followers;
   private resuming: Promise<void> = Promise.resolve();
 
@@ -47,7 +48,9 @@ export class Spool {
     const limits = { maxWorkers: MAX_WORKERS, maxQueued: MAX_QUEUED, idleMs };
     this.scope = scope;
     this.store = store;
-    this.pool = new WorkerPool({ name: 'returner', program: 'returner-worker', ...limits, log, counters });
+    this.pool = new ReturnerWorkers(
+      (name) => new WorkerPool({ name, program: `${name}-worker`, ...limits, log, counters }),
+    );
     this.followers = new Followers({ ...scope, entries: store.log }, data.opts);
   }
 
