@@ -5,10 +5,10 @@ import { CHOICES } from './option-table.ts';
 import { type OptionKind, type Role, supportTable, words } from './options.ts';
 
 /** The settings that apply, in normal form. Throws for the first one that is wrong or that Brine cannot honour. */
-export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict): Dict {
+export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict, settings = files.settings): Dict {
   const table = supportTable(role);
   const checked = new Dict();
-  for (const [key, given] of files.settings) {
+  for (const [key, given] of settings) {
     const name = str(key);
     const support = table.get(name);
     if (role === 'minion' && name === 'metrics' && given instanceof Dict && truthy(given.get('enabled'))) {

@@ -65,8 +65,12 @@ function loadConfig(role: Role, { configDir, overrides }: ConfigRequest): Loaded
   return { opts, warnings: files.warnings };
 }
 
+export function chosenConfigDir(configDir: string | undefined): string {
+  return resolve(configDir ?? (process.env.SALT_CONFIG_DIR || DEFAULT_CONFIG_DIR));
+}
+
 function findMainFile(role: Role, configDir: string | undefined): string {
-  const folder = resolve(configDir ?? (process.env.SALT_CONFIG_DIR || DEFAULT_CONFIG_DIR));
+  const folder = chosenConfigDir(configDir);
   if (folder === DEFAULT_CONFIG_DIR) {
     const variable = `SALT_${role.toUpperCase()}_CONFIG`;
     const named = process.env[variable];

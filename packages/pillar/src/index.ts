@@ -1,3 +1,4 @@
 export { compilePillar } from './compile.ts';
+export { PILLAR_SOURCES } from './sources/index.ts';
 export { answerPostgresQueries } from './sources/postgres-process.ts';
 export { showPillarTop } from './top.ts';

@@ -2,7 +2,7 @@ export { decodeBase64, hexDigest, hmac, sameSignature } from './hashing.ts';
 export { renderInFolder } from './jinja/plain.ts';
 export { joinPath } from './paths.ts';
 export { PyRandom, sample } from './random.ts';
-export { createRenderer } from './renderer.ts';
+export { createRenderer, RENDERERS } from './renderer.ts';
 export { isRendering, whileRendering } from './rendering.ts';
 export { decryptPillarData, decryptValue } from './secrets/decrypt.ts';
 export { naclFunctions } from './secrets/nacl-functions.ts';

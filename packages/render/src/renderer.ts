@@ -23,6 +23,8 @@ const BASIC_STAGES: ReadonlyMap<string, Stage> = new Map([
 ]);
 const STAGES: ReadonlyMap<string, Stage> = new Map([...BASIC_STAGES, ['stateconf', stateconfStage(BASIC_STAGES)]]);
 
+export const RENDERERS: readonly string[] = [...STAGES.keys()];
+
 /** Imports come from `templates` when it is given, as for pillar, and otherwise from the context's files. */
 export function createRenderer(context: Context, templates?: FileClient): Renderer {
   const taskFor = (request: RenderRequest, makesData: boolean): RenderTask => {
@@ -60,8 +62,7 @@ function parsePipe(pipe: string, task: RenderTask): [stage: Stage, argline: stri
     if (!isAllowed(name, task.context)) return [];
     const stage = STAGES.get(name);
     if (stage) return [[stage, words.join(' ').trim()]];
-    const known = [...STAGES.keys()];
-    const hint = didYouMean(name, known) || ` The renderers are ${known.join(', ')}.`;
+    const hint = didYouMean(name, RENDERERS) || ` The renderers are ${RENDERERS.join(', ')}.`;
     throw fileError(task, `The renderer '${name}' is not available.${hint}`);
   });
 }

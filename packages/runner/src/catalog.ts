@@ -12,6 +12,8 @@ import { healthRunners } from './health/runners.ts';
 import { instantRunners } from './instant.ts';
 import { jobRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { checkRunner } from './migrate/check.ts';
+import { importJobs } from './migrate/jobs.ts';
 import { mineRunners } from './mine.ts';
 import { orchestrationRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
@@ -39,6 +41,8 @@ export const runners: readonly AnyRunner[] = [
   ...jobRunners,
   jobFailures,
   ...manageRunners,
+  checkRunner({ runner: () => runners, wheel: () => wheelFunctions }),
+  importJobs,
   ...mineRunners,
   ...reactorRunners,
   ...stateRunners,

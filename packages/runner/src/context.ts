@@ -27,7 +27,17 @@ export interface Publisher {
   run(job: FleetJob): { returns: Dict; silent: string[] };
 }
 
+/** A job from another cache. `receivedAt` is in milliseconds since the epoch. */
+export interface PastJob {
+  readonly jid: string;
+  readonly load: Dict;
+  readonly minions: string[];
+  readonly returns: { minion: string; result: Dict; receivedAt: number }[];
+}
+
 export interface JobHistory {
+  /** Gives how many of each were new. */
+  add(jobs: readonly PastJob[]): { jobs: number; returns: number };
   /** Each job's publication by its jid, oldest first. */
   list(): Dict;
   /** Reads a job cache in a database. */

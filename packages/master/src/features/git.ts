@@ -4,7 +4,7 @@ import { GIT_FETCHED_TAG } from '@brine/runner';
 import { dict, truthy } from '@brine/values';
 import type { Feature, MasterCore } from '../core.ts';
 
-/** A remote that hangs holds one of these, and no file or pillar request. */
+/** A remote that hangs holds one of these, while its last copy is served. */
 const GIT_WORKERS = 4;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ALERT = 'git_remote_down';

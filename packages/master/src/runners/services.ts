@@ -7,6 +7,7 @@ import type { RunnerCall, RunnerHost } from './call.ts';
 import { EventFeed } from './event-feed.ts';
 import type { FleetServices } from './fleet-services.ts';
 import type { JobCaches } from './job-caches.ts';
+import { addPastJobs } from './past-jobs.ts';
 import type { Turn } from './turnstile.ts';
 
 interface RunningCall {
@@ -38,6 +39,7 @@ export function runnerServices(
     },
     askIfRunning: (question) => askIfRunning(host, ...(question as [string, number])),
     documents: async (kind) => JSON.stringify([...(await store.documents.all(kind as string))]),
+    addJobs: (rows) => addPastJobs(store, rows),
     listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
     findJob: (jid) => findJob(store, jid as string),
     queryCache: (question) => caches.query(...(question as [string, string, string])),

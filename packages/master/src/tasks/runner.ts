@@ -84,6 +84,16 @@ function publish({ ask, user }: RunnerContext, job: FleetJob): { returns: Dict; 
 
 function historyOf(daemon: Daemon): RunnerContext['history'] {
   return {
+    add(past) {
+      const rows = past.map(({ jid, load, minions, returns }) => [
+        jid,
+        load,
+        minions,
+        returns.map(({ minion, result, receivedAt }) => [minion, result, receivedAt]),
+      ]);
+      const [jobs, returns] = daemon.call('addJobs', rows) as [number, number];
+      return { jobs, returns };
+    },
     list: () => daemon.call('listJobs') as Dict,
     query: (...question) => daemon.call('queryCache', question) as Dict,
     running: () => listRunningJobs(daemon.setup as Dict),

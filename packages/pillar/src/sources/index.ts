@@ -28,6 +28,8 @@ const SOURCES: ReadonlyMap<string, PillarSource> = new Map([
   stack,
 ]);
 
+export const PILLAR_SOURCES: readonly string[] = [...SOURCES.keys()];
+
 /** One from `_pillar`. It gets the minion's id and the pillar so far, and then its own settings. */
 function extensionSource(context: Context, name: string): PillarSource | undefined {
   const found = context.extensions.find('pillar', `${name}.ext_pillar`, SOURCES.has(name));
