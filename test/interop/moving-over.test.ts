@@ -54,7 +54,6 @@ beforeAll(async () => {
   mkdirSync(keys(), { mode: 0o700 });
   gpg(['--passphrase', '', '--quick-generate-key', 'master', 'future-default']);
   commit(states, {
-    'salt/top.sls': "base: {'*': [app]}",
     'salt/app/init.sls': STATES,
     'salt/app/conf.jinja': 'password={{ pillar.app.password }}\n',
   });
@@ -63,6 +62,7 @@ beforeAll(async () => {
   commit(pillar, { 'top.sls': "base: {'*': [app]}", 'app.sls': secrets });
   fleet.configureMaster({
     fileserver_backend: ['gitfs'],
+    master_tops: { ext_nodes: `sh ${fleet.write('nodes', 'echo "classes: [app]"')}` },
     gitfs_provider: 'gitpython',
     git_pillar_provider: 'gitpython',
     gitfs_remotes: [
@@ -95,8 +95,16 @@ it('finds nothing in the way', async () => {
   expect(report.native.renderer).toHaveProperty('gpg');
 });
 
-it('moves to Brine with no change', async () => {
-  await swapTo('brine');
+it('moves the master to Brine with no change', async () => {
+  await fleet.master?.stop('SIGKILL');
+  await fleet.startMaster('brine');
+  await fleet.answering(['web']);
+  expect((await highstate()).changed).toEqual([]);
+});
+
+it('moves the minion to Brine with no change', async () => {
+  await fleet.minions.get('web')?.stop('SIGKILL');
+  await fleet.join('web', 'brine');
   expect((await highstate()).changed).toEqual([]);
 });
 

@@ -9,18 +9,16 @@ import { linksWithPrefix, pathsWithPrefix } from './listing.ts';
 export function localFileClient(opts: Dict, rootsKey = 'file_roots', log?: Logger): FileClient {
   const backends = new Backends(opts, rootsKey, log);
   const { hashType, gitfs } = backends;
-  let revision = textAt(opts, 'file_revision');
-  // A master fetches by the clock. A minion without one does so when a job first wants a file.
-  let mustFetch = opts.get('__role') !== 'master' && revision === undefined;
-  const fetchOnce = (): void => {
-    if (mustFetch) gitfs?.fetch();
-    mustFetch = false;
-  };
+  const revision = textAt(opts, 'file_revision');
+  // A master fetches by the clock. A minion without one does so for each state run, and when a job first wants a file.
+  const fetches = opts.get('__role') !== 'master' && revision === undefined;
+  let isFetched = false;
   const view = (): FileView => {
-    fetchOnce();
+    if (fetches && !isFetched) gitfs?.fetch();
+    isFetched = true;
     return backends.view(revision);
   };
-  return {
+  const client: FileClient = {
     fetch: (path, saltenv) => view().find(path, saltenv)?.localPath,
     describe(path, saltenv) {
       const file = view().find(path, saltenv);
@@ -31,10 +29,12 @@ export function localFileClient(opts: Dict, rootsKey = 'file_roots', log?: Logge
     listEmptyDirs: (saltenv, prefix) => pathsWithPrefix(view().list(saltenv).emptyDirs, prefix),
     listSymlinks: (saltenv, prefix) => linksWithPrefix(view().list(saltenv).symlinks, prefix),
     environments: () => view().environments(),
-    pin() {
-      fetchOnce();
-      revision ??= gitfs?.pin();
-      return revision;
+    revision,
+    pinned() {
+      if (!gitfs || revision !== undefined) return client;
+      if (fetches) gitfs.fetch();
+      return localFileClient(opts.copy().set('file_revision', gitfs.pin()), rootsKey, log);
     },
   };
+  return client;
 }

@@ -16,10 +16,10 @@ const DOWNLOAD_ATTEMPTS = 3;
 class HashMismatch extends Error {}
 
 class RemoteClient implements FileClient {
+  readonly revision: string | undefined;
   private readonly channel: MasterChannel;
   private readonly opts: Dict;
   private readonly listings = new Map<string, Value>();
-  private revision: string | undefined;
 
   constructor(channel: MasterChannel, opts: Dict) {
     this.channel = channel;
@@ -27,10 +27,9 @@ class RemoteClient implements FileClient {
     this.revision = textAt(opts, 'file_revision');
   }
 
-  pin(offered: string | undefined): string | undefined {
-    if (this.revision === undefined && offered !== undefined) this.listings.clear();
-    this.revision ??= offered;
-    return this.revision;
+  pinned(offered: string | undefined): FileClient {
+    if (this.revision !== undefined || offered === undefined) return this;
+    return new RemoteClient(this.channel, this.opts.copy().set('file_revision', offered));
   }
 
   fetch(path: string, saltenv: string): string | undefined {

@@ -14,11 +14,10 @@ export interface FileClient {
   /** Each link's path, and its target. */
   listSymlinks(saltenv: string, prefix?: string): Map<string, string>;
   environments(): string[];
-  /**
-   * Holds gitfs to one revision from now on, and gives its name. A master's client takes the one that the master
-   * `offered`. Later calls change nothing. Undefined without gitfs.
-   */
-  pin(offered: string | undefined): string | undefined;
+  /** The name of the one revision of gitfs that this client is held to, if it is. */
+  readonly revision: string | undefined;
+  /** A client that is held to the present revision, or to the one that a master `offered`. One that is held stays so. */
+  pinned(offered: string | undefined): FileClient;
 }
 
 export interface RemoteFile {

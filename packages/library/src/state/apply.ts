@@ -43,7 +43,7 @@ function runTop(caller: Context, args: Args<typeof TOP_KEYWORDS>, settings?: Dic
   }
   if (!isSynced && !problems.any && syncBeforeHighstate(context, [...selection.keys()])) {
     caller.minion.refreshPillar();
-    return runTop(caller, args, settings, true);
+    return runTop(caller.derive({ files: context.files }), args, settings, true);
   }
   const tree = excluding(gatherTree(context, whitelisted(selection, args.whitelist), problems), args.exclude);
   return tree.high.size === 0 && !problems.any

@@ -54,9 +54,9 @@ export class Session {
   constructor(context: Context, given: SessionArgs, settings: Dict = new Dict()) {
     const args = { ...given, pillar: pillarOverride(context, given) };
     const opts = optionsFor(context, args).update(settings);
+    const files = context.files.pinned(textAt(opts, 'file_revision'));
     // In the options too, for the processes of parallel states.
-    const revision = context.files.pin(textAt(opts, 'file_revision'));
-    if (revision !== undefined) opts.set('file_revision', revision);
+    if (files.revision !== undefined) opts.set('file_revision', files.revision);
     // salt-call has only just compiled its pillar. A daemon's may be old.
     const isCurrent =
       context.opts.get('__cli') === 'salt-call' &&
@@ -65,7 +65,7 @@ export class Session {
     this.args = args;
     // Templates change what `pillar.get` gives them, which must end with the call.
     const pillar = isCurrent ? deepCopy(context.pillar) : compilePillar(context, opts, args);
-    this.context = context.derive({ opts, pillar });
+    this.context = context.derive({ opts, pillar, files });
   }
 
   /** A session for named SLS, which come from `base` unless an environment is chosen. */
