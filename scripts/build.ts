@@ -36,6 +36,25 @@ function bundle(entryPoints: string[]): { outputs: OutputFile[]; inputs: string[
   return { outputs: outputFiles, inputs: Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)) };
 }
 
+/** Writes the console's page, script and styles. Gives the files that went into them. */
+function bundleConsole(): string[] {
+  const { outputFiles, metafile } = buildSync({
+    absWorkingDir: root,
+    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => join(root, 'packages/api/console', name)),
+    outdir: join(dist, 'console'),
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    format: 'esm',
+    target: 'es2023',
+    minify: true,
+    logLevel: 'warning',
+    write: false,
+    metafile: true,
+  });
+  for (const { path, contents } of outputFiles) replace(path, contents);
+  return Object.keys(metafile.inputs);
+}
+
 /** A daemon may be starting a worker from this folder. */
 function replace(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -57,7 +76,7 @@ const [launcher] = bundle([join(__dirname, 'launcher.ts')]).outputs as [OutputFi
 
 // One bundle per command, so that each loads only what it uses.
 const { outputs, inputs } = bundle(readdirSync(entries).map((name) => join(entries, name)));
-replace(join(dist, 'NOTICES.txt'), thirdPartyNotices(root, inputs));
+replace(join(dist, 'NOTICES.txt'), thirdPartyNotices(root, [...inputs, ...bundleConsole()]));
 for (const { path, text } of outputs) {
   const stamp = `// ${createHash('sha256').update(text).digest('hex')}\n`;
   const source = `${stamp}(function (require, __filename, __dirname) {${text}\n})`;

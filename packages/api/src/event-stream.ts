@@ -14,7 +14,7 @@ const RESUBSCRIBE_MS = 250;
 
 export interface StreamFormat {
   wants(tag: string): boolean;
-  /** One message of Server-Sent Events, with its blank line. */
+  /** One message of Server-Sent Events, with its blank line. Empty text leaves the event out. */
   message(tag: string, data: Dict): string;
 }
 
@@ -37,7 +37,7 @@ export async function streamEvents(
   const out = reply.raw;
   const expiresAt = (numberAt(session.data, 'expire') ?? 0) * 1000;
   const send = (text: string): void => {
-    if (out.writableEnded || out.destroyed) return;
+    if (text === '' || out.writableEnded || out.destroyed) return;
     if (Date.now() >= expiresAt) out.end();
     else if (out.writableLength <= MAX_UNREAD_BYTES) out.write(text);
     else {

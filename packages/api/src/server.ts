@@ -7,6 +7,7 @@ import { type Dict, dict, didYouMean, textsAt } from '@brine/values';
 import fastify, { type FastifyInstance } from 'fastify';
 import type { Api, Routes } from './api.ts';
 import { CLIENTS } from './clients/execute.ts';
+import { consoleRoutes } from './console/routes.ts';
 import { EventHub } from './event-hub.ts';
 import { asHttpError, HttpError, sendErrorPage } from './http/errors.ts';
 import { notFound } from './http/files.ts';
@@ -24,7 +25,7 @@ export interface RunningApi {
   stop(): Promise<void>;
 }
 
-const ROUTES: readonly Routes[] = [statsRoutes, loginRoutes, commandRoutes, eventRoutes, appRoutes];
+const ROUTES: readonly Routes[] = [statsRoutes, loginRoutes, commandRoutes, eventRoutes, appRoutes, consoleRoutes];
 const MAX_CONNECTIONS = 4096;
 /** For a client to send its request. The answer may take as long as the job does. */
 const REQUEST_TIMEOUT_MS = 60_000;

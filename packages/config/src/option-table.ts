@@ -76,7 +76,7 @@ export const IMPLEMENTED = {
     reactor_limits schedule`,
   any: `
     gitfs_remotes gitfs_saltenv
-    token_expire_user_override
+    password token_expire_user_override username
     extmod_blacklist extmod_whitelist
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
     decrypt_pillar ext_pillar

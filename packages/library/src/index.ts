@@ -1,4 +1,5 @@
 export { subjects } from './catalog.ts';
+export { splitShellWords } from './cmd/shell-words.ts';
 export { httpRequest } from './file/source/http.ts';
 export { instantSubject } from './instant.ts';
 export type { Subject } from './subject.ts';

@@ -51,6 +51,10 @@ export class Acl {
     );
   }
 
+  get allowsSomeJob(): boolean {
+    return this.rules.some(({ scope }) => !scope?.startsWith('@'));
+  }
+
   get allowsEvents(): boolean {
     return this.rules.some(({ scope }) => scope === '@events');
   }

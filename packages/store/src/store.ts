@@ -20,6 +20,12 @@ export interface ReturnRecord {
   readonly receivedAt: number;
 }
 
+export interface ReturnOutcome {
+  readonly minion: string;
+  /** By `isFailedReturn`. */
+  readonly failed: boolean;
+}
+
 export interface MinionRecord {
   readonly id: string;
   /** The fingerprint of the key that this was learnt under. It says nothing about a later holder of the id. */
@@ -46,8 +52,13 @@ export interface Store {
   job(jid: string): Promise<JobRecord | undefined>;
   /** Every job, oldest first, without its minions. */
   jobs(): Promise<Omit<JobRecord, 'minions'>[]>;
+  /** Up to `limit` jobs whose jid is below `before`, newest first, without their minions. */
+  jobsBefore(before: string | undefined, limit: number): Promise<Omit<JobRecord, 'minions'>[]>;
   /** All, or those of `minions`. */
   returns(jid: string, minions?: readonly string[]): Promise<ReturnRecord[]>;
+  /** This and `returnCounts` read no result, so they are quick for any job. */
+  returnOutcomes(jid: string): Promise<ReturnOutcome[]>;
+  returnCounts(jid: string): Promise<{ returned: number; failed: number }>;
   /** Removes up to `limit` jobs, with their returns, in which nothing has happened since `before`. Gives the count. */
   pruneJobs(before: number, limit: number): Promise<number>;
   saveMinion(record: MinionRecord): Promise<void>;

@@ -28,6 +28,7 @@ export function readJob(low: Lowstate): Job {
     fun: Array.isArray(fun) ? fun.map(str) : str(fun),
     arg: kwargs.size > 0 ? [...args, dict({ __kwarg__: true }).update(kwargs)] : args,
     jid: low.text('jid') || undefined,
+    deliverWithin: low.number('deliver_within'),
     metadata: low.take('metadata'),
     ret: low.text('ret'),
     retConfig: low.text('ret_config'),

@@ -1,7 +1,7 @@
 import { callRunner, callWheel, type MasterCall, startOnMaster } from '@brine/client';
 import { acceptsKeyword, Registry } from '@brine/plugin';
 import { runners, wheelFunctions } from '@brine/runner';
-import { numberAt, str, truthy } from '@brine/values';
+import { Dict, dictAt, numberAt, str, truthy, type Value } from '@brine/values';
 import { parseArguments } from '@brine/yaml';
 import type { Api } from '../api.ts';
 import { HttpError } from '../http/errors.ts';
@@ -48,4 +48,12 @@ export function inBackground(client: 'runner' | 'wheel'): Client {
     const call = readCall(low, client, api);
     return async (link) => [await startOnMaster(link, client, call)];
   };
+}
+
+/** What a wheel function returned. Throws if it failed. */
+export function wheelResult(answer: Value): Dict {
+  const data = dictAt(answer as Dict, 'data') ?? new Dict();
+  const result = data.get('return') ?? null;
+  if (!truthy(data.get('success')) || !(result instanceof Dict)) throw new HttpError(400, str(result));
+  return result;
 }

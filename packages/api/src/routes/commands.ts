@@ -1,7 +1,8 @@
-import { Dict, dict, dictAt, type Fields, str, textAt, toValue, truthy, type Value } from '@brine/values';
+import { Dict, dict, dictAt, type Fields, str, textAt, toValue, type Value } from '@brine/values';
 import type { FastifyRequest } from 'fastify';
 import type { Routes } from '../api.ts';
 import { CLIENTS, execute } from '../clients/execute.ts';
+import { wheelResult } from '../clients/on-master.ts';
 import { readLowstates } from '../http/bodies.ts';
 import { HttpError } from '../http/errors.ts';
 import { answering } from '../http/replies.ts';
@@ -94,10 +95,3 @@ export const commandRoutes: Routes = (app, api) => {
     }),
   );
 };
-
-function wheelResult(answer: Value): Dict {
-  const data = dictAt(answer as Dict, 'data') ?? new Dict();
-  const result = data.get('return') ?? null;
-  if (!truthy(data.get('success')) || !(result instanceof Dict)) throw new HttpError(400, str(result));
-  return result;
-}

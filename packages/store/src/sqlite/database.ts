@@ -16,8 +16,10 @@ const MIGRATIONS = [
      minion TEXT NOT NULL,
      received_at INTEGER NOT NULL,
      result BLOB NOT NULL,
+     failed INTEGER NOT NULL DEFAULT 0,
      PRIMARY KEY (jid, minion)
    );
+   CREATE INDEX returns_by_outcome ON returns (jid, failed, minion);
    CREATE TABLE deliveries (
      jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
      minion TEXT NOT NULL,

@@ -1,6 +1,7 @@
 import { type Dict, dict, dictAt, pack, unpack, type Value } from '@brine/values';
 import type { NewEntry } from '../log.ts';
-import type { JobRecord, MinionRecord, ReturnRecord, Store } from '../store.ts';
+import { isFailedReturn } from '../outcome.ts';
+import type { JobRecord, MinionRecord, ReturnOutcome, ReturnRecord, Store } from '../store.ts';
 import type { Database } from './database.ts';
 import { SqliteDeliveries } from './sqlite-deliveries.ts';
 import { SqliteDocuments } from './sqlite-documents.ts';
@@ -37,9 +38,9 @@ export class SqliteStore implements Store {
   }
 
   addReturn({ jid, minion, receivedAt, result }: ReturnRecord, entries: readonly NewEntry[] = []): Promise<boolean> {
-    const row = [jid, minion, receivedAt, encode(result)];
+    const row = [jid, minion, receivedAt, encode(result), Number(isFailedReturn(result))];
     return this.sql.atomically(() => {
-      const isNew = this.sql.change('INSERT INTO returns VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING', row) > 0;
+      const isNew = this.sql.change('INSERT INTO returns VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING', row) > 0;
       if (isNew) this.log.insert(entries);
       return isNew;
     });
@@ -52,8 +53,12 @@ export class SqliteStore implements Store {
   }
 
   async jobs(): Promise<Omit<JobRecord, 'minions'>[]> {
-    const rows = this.sql.read<{ jid: string; load: ArrayBuffer }>('SELECT jid, load FROM jobs ORDER BY jid', []);
-    return rows.map(({ jid, load }) => ({ jid, load: decode<Dict>(load) }));
+    return this.readJobs('ORDER BY jid', []);
+  }
+
+  async jobsBefore(before: string | undefined, limit: number): Promise<Omit<JobRecord, 'minions'>[]> {
+    // Every digit comes before a letter.
+    return this.readJobs('WHERE jid < ? ORDER BY jid DESC LIMIT ?', [before ?? 'z', limit]);
   }
 
   async returns(jid: string, minions?: readonly string[]): Promise<ReturnRecord[]> {
@@ -68,6 +73,18 @@ export class SqliteStore implements Store {
       receivedAt: row.received_at,
       result: decode<Dict>(row.result),
     }));
+  }
+
+  async returnOutcomes(jid: string): Promise<ReturnOutcome[]> {
+    type Row = { minion: string; failed: number };
+    const rows = this.sql.read<Row>('SELECT minion, failed FROM returns WHERE jid = ?', [jid]);
+    return rows.map(({ minion, failed }) => ({ minion, failed: failed === 1 }));
+  }
+
+  async returnCounts(jid: string): Promise<{ returned: number; failed: number }> {
+    const sql = 'SELECT count(*) AS returned, coalesce(sum(failed), 0) AS failed FROM returns WHERE jid = ?';
+    const [{ returned = 0, failed = 0 } = {}] = this.sql.read<{ returned: number; failed: number }>(sql, [jid]);
+    return { returned, failed };
   }
 
   pruneJobs(before: number, limit: number): Promise<number> {
@@ -120,5 +137,10 @@ export class SqliteStore implements Store {
 
   close(): void {
     this.sql.close();
+  }
+
+  private readJobs(clauses: string, parameters: (string | number)[]): Omit<JobRecord, 'minions'>[] {
+    const rows = this.sql.read<{ jid: string; load: ArrayBuffer }>(`SELECT jid, load FROM jobs ${clauses}`, parameters);
+    return rows.map(({ jid, load }) => ({ jid, load: decode<Dict>(load) }));
   }
 }

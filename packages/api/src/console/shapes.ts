@@ -1,0 +1,182 @@
+// What the console's pages and salt-api say to each other. Times are seconds since the epoch.
+
+export type Permission = 'overview' | 'minions' | 'keys' | 'jobs' | 'events' | 'run' | KeyAction;
+
+export interface Viewer {
+  readonly user: string;
+  readonly master: string;
+  readonly may: readonly Permission[];
+}
+
+/** Part of a long list. */
+export interface Slice<Row> {
+  readonly total: number;
+  readonly offset: number;
+  readonly size: number;
+  readonly rows: readonly Row[];
+}
+
+export interface Alert {
+  readonly name: string;
+  readonly subject: string;
+  readonly severity: 'warning' | 'critical';
+  readonly summary: string;
+  readonly remedy: string;
+  readonly since: number;
+  readonly items: readonly string[];
+  readonly count: number;
+}
+
+export interface Point {
+  readonly time: number;
+  readonly ping_median: number | null;
+  readonly ping_max: number | null;
+  readonly succeeded: number;
+  readonly failed: number;
+}
+
+export interface Overview {
+  readonly status: 'ok' | 'warning' | 'critical';
+  readonly started: number;
+  readonly minions: Readonly<Record<'accepted' | 'up' | 'down' | 'pending' | 'failing', number>>;
+  readonly alerts: readonly Alert[];
+  readonly points: readonly Point[] | null;
+}
+
+export interface Standing {
+  readonly up: boolean;
+  readonly address: string | null;
+  readonly last_answer: number | null;
+  readonly failing: number;
+  readonly highstate: Readonly<
+    Record<'time' | 'total' | 'changed' | 'failed', number> & { jid: string; result: boolean }
+  > | null;
+}
+
+export interface MinionRow extends Standing {
+  readonly id: string;
+  readonly system: string | null;
+  readonly version: string | null;
+}
+
+export interface MinionDetail extends MinionRow {
+  /** Null for a user who may not see them. */
+  readonly grains: readonly (readonly [name: string, text: string])[] | null;
+}
+
+export type KeyState = 'pending' | 'accepted' | 'rejected' | 'denied';
+export type KeyAction = 'accept' | 'reject' | 'delete';
+
+export interface KeyRow {
+  readonly id: string;
+  readonly fingerprint: string;
+  readonly since: number;
+}
+
+export interface KeyList extends Slice<KeyRow> {
+  readonly counts: Readonly<Record<KeyState, number>>;
+}
+
+export interface JobHead {
+  readonly jid: string;
+  readonly time: number;
+  readonly fun: string;
+  /** As they would be typed. */
+  readonly args: string;
+  readonly target: string;
+  readonly targetType: string;
+  readonly user: string;
+  readonly isDryRun: boolean;
+  readonly isOnMaster: boolean;
+  readonly expected: number;
+  readonly returned: number;
+  readonly failed: number;
+}
+
+export interface JobList {
+  readonly rows: readonly JobHead[];
+  /** Where to go on, if there are older jobs. */
+  readonly older: string | null;
+}
+
+export interface StateCounts {
+  readonly total: number;
+  readonly changed: number;
+  readonly failed: number;
+}
+
+/** Some minions by name, and how many there are in all. */
+export interface Crowd {
+  readonly count: number;
+  readonly ids: readonly string[];
+}
+
+/** The minions whose results are the same, timings aside. */
+export interface ResultGroup extends Crowd {
+  readonly key: string;
+  readonly isFailure: boolean;
+  /** The minion stopped before the job had ended. */
+  readonly wasInterrupted: boolean;
+  readonly states: StateCounts | null;
+  readonly headline: string;
+}
+
+export interface SlowState {
+  readonly id: string;
+  readonly fun: string;
+  readonly meanMs: number;
+  readonly longestMs: number;
+  readonly minion: string;
+}
+
+export interface JobDetail extends JobHead {
+  /** The command to fill in for running it again, without `test=True`. Null if it cannot be typed. */
+  readonly again: Command | null;
+  readonly groups: Slice<ResultGroup>;
+  readonly waiting: Crowd;
+  readonly slowest: readonly SlowState[];
+  /** Results that are stored, and not yet in a group. */
+  readonly unread: number;
+}
+
+export type Delivery = 'queued' | 'running' | 'done' | 'failed' | 'interrupted' | 'expired' | 'offline';
+
+/** Null for a user who may not ask. */
+export type JobStatus = readonly (Crowd & { readonly state: Delivery; readonly detail: string })[] | null;
+
+export interface StateResult {
+  readonly id: string;
+  readonly name: string;
+  readonly fun: string;
+  readonly sls: string;
+  readonly outcome: 'failed' | 'changed' | 'would change' | 'unchanged';
+  readonly comment: string;
+  readonly ms: number | null;
+  readonly diff: string | null;
+  /** The other changes, as YAML. */
+  readonly changes: string | null;
+}
+
+export type Result = { readonly states: readonly StateResult[] } | { readonly text: string };
+
+export interface Command {
+  readonly target: string;
+  readonly targetType: string;
+  readonly fun: string;
+  readonly args: string;
+}
+
+export interface Preview extends Crowd {
+  /** Stands for exactly these minions. A run is refused if its target has come to mean others. */
+  readonly seal: string;
+  readonly down: number | null;
+  readonly canDryRun: boolean;
+}
+
+export interface BusEvent {
+  readonly tag: string;
+  readonly time: number;
+  readonly text: string;
+  /** Events before this one that came too fast to show. */
+  readonly skipped: number;
+}
