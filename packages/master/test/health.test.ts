@@ -219,6 +219,10 @@ describe('state history', () => {
   });
 });
 
+test('a number may be quoted', () => {
+  expect(readHealthSettings(dict({ health: { ping_interval: '1.5' } })).ping_interval).toBe(1.5);
+});
+
 test.each([
   [{ health: { ping_interval: 0 } }, "'health.ping_interval' must be above 0"],
   [

@@ -73,7 +73,9 @@ export function readSection<Defaults extends Section>(path: string, given: Dict,
     const value = given.get(key) ?? null;
     if (value === null) return fallback;
     if (typeof fallback === 'number') {
-      const number = numberAt(given, key) ?? Number.NaN;
+      // As for other options, a number may be quoted.
+      const number =
+        typeof value === 'string' ? Number(value.trim() || Number.NaN) : (numberAt(given, key) ?? Number.NaN);
       if (Number.isFinite(number) && number >= 0) return number;
       throw fault(`${path}.${key}`, 'a number, zero or more');
     }
