@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { errorCode } from './errors.ts';
-import { listDirIfExists } from './files.ts';
+import { listDirIfExists, readTextIfExists } from './files.ts';
 
 export interface ProcessStatus {
   readonly parent: number;
@@ -42,4 +42,10 @@ export function signalTree(root: number, signal: number | NodeJS.Signals): void 
       if (errorCode(error) !== 'ESRCH') throw error;
     }
   }
+}
+
+/** The process that a pid file names, if it lives and has `name` in its command line. */
+export function pidInFile(path: string, name: string): number | undefined {
+  const pid = Number(readTextIfExists(path));
+  return processStatus(pid) && readTextIfExists(`/proc/${pid}/cmdline`)?.includes(name) ? pid : undefined;
 }

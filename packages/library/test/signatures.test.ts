@@ -15,8 +15,8 @@ const COMMON_STATES = `
   iptables.insert mount.mounted kmod.present locale.present locale.system mount.swap mysql_database.present
   service.unmasked`;
 
-/** What Brine declares for its own use. */
-const INTERNAL = ['state.parallel_task'];
+/** What Brine adds to Salt. */
+const OWN = /^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
 
 test('the states that real trees use are all present', () => {
   const states = modules.filter(({ kind }) => kind === 'states');
@@ -31,7 +31,7 @@ test('the states that real trees use are all present', () => {
 test('every declared function is in Salt, with the same positional parameters in the same order', () => {
   const problems = modules.flatMap(({ kind, name, entries, inSalt }) =>
     entries.flatMap((entry) => {
-      if (INTERNAL.includes(entry.declaration.name)) return [];
+      if (OWN.test(entry.declaration.name)) return [];
       const ours = positionalNames(entry.declaration);
       const variants = (inSalt?.functions[entry.name] ?? []).map(saltPositionalNames);
       // More may follow, such as those that another release has: no call that Salt takes can reach them.

@@ -33,7 +33,7 @@ export interface RunningMaster {
 
 const FILE_WORKERS = 2;
 const MAX_QUEUED_TASKS = 20_000;
-const PRUNE_BATCH = 100;
+const PRUNE_BATCH = 250;
 
 /** Starts a master. It has bound its ports and sockets when this resolves; if it rejects, nothing is left running. */
 export async function startMaster(opts: Dict, log: Logger): Promise<RunningMaster> {

@@ -10,6 +10,7 @@ export class MinionRecords {
   private readonly opts: Dict;
   private readonly store: Store;
   private readonly byId = new Map<string, MinionRecord>();
+  private readonly unsaved = new Set<string>();
 
   constructor(opts: Dict, store: Store) {
     this.opts = opts;
@@ -50,9 +51,14 @@ export class MinionRecords {
     const record = { ...(old ?? blank), ...changes };
     const unchanged = (field: 'protocol' | keyof Cached): boolean =>
       equals(old?.[field] ?? null, record[field] ?? null);
-    if (old && unchanged('protocol') && unchanged('grains') && unchanged('pillar') && unchanged('mine')) return;
+    if (old && !this.unsaved.has(id) && (['protocol', 'grains', 'pillar', 'mine'] as const).every(unchanged)) return;
     this.byId.set(id, record);
-    await this.store.saveMinion(record);
+    await this.save(record);
+  }
+
+  /** Writes what the store refused earlier. */
+  async saveUnsaved(): Promise<void> {
+    await Promise.all([...this.unsaved].flatMap((id) => this.byId.get(id) ?? []).map((record) => this.save(record)));
   }
 
   /** Forgets the minions whose key has been removed or replaced. */
@@ -63,6 +69,16 @@ export class MinionRecords {
     });
     for (const { id } of gone) this.byId.delete(id);
     await Promise.all(gone.map(({ id }) => this.store.removeMinion(id)));
+  }
+
+  private async save(record: MinionRecord): Promise<void> {
+    this.unsaved.delete(record.id);
+    try {
+      await this.store.saveMinion(record);
+    } catch (error) {
+      this.unsaved.add(record.id);
+      throw error;
+    }
   }
 
   private under(id: string, key: AcceptedKey): MinionRecord | undefined {

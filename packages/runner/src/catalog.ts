@@ -22,6 +22,7 @@ import { reactorRunners } from './reactor.ts';
 import { saltRunners } from './salt.ts';
 import { saltutilRunners } from './saltutil.ts';
 import { stateRunners } from './state.ts';
+import { storeRunners } from './store.ts';
 import { surveyRunners } from './survey.ts';
 import { testRunners } from './test.ts';
 import { configFunctions } from './wheel/config.ts';
@@ -53,6 +54,7 @@ export const runners: readonly AnyRunner[] = [
   ...saltutilRunners,
   ...naclFunctions,
   ...sdbFunctions,
+  ...storeRunners,
   ...surveyRunners,
   ...testRunners,
 ];

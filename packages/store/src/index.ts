@@ -6,4 +6,5 @@ export * from './key-listing.ts';
 export * from './key-store.ts';
 export type * from './log.ts';
 export * from './open.ts';
+export * from './sqlite/upkeep.ts';
 export type * from './store.ts';

@@ -7,7 +7,11 @@ import type { Store } from './store.ts';
 
 /** Opens a master's store. The daemon and commands may have it open at the same time. */
 export async function openStore(opts: Dict): Promise<Store> {
-  return new SqliteStore(await openDatabase(join(textAt(opts, 'cachedir') ?? '', 'brine.sqlite')));
+  return new SqliteStore(await openDatabase(storePath(opts)));
+}
+
+export function storePath(opts: Dict): string {
+  return join(textAt(opts, 'cachedir') ?? '', 'brine.sqlite');
 }
 
 /** Opens a minion's store, of which it uses only the log. The daemon and `salt-call` may both have it open. */

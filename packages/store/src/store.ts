@@ -38,6 +38,12 @@ export interface MinionRecord {
   readonly mine?: Dict | undefined;
 }
 
+export interface StoreFault {
+  /** A `disk` fault ends by itself once there is room again. */
+  readonly kind: 'disk' | 'damage';
+  readonly message: string;
+}
+
 /** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */
 export interface Store {
   readonly log: Log;
@@ -59,7 +65,7 @@ export interface Store {
   /** This and `returnCounts` read no result, so they are quick for any job. */
   returnOutcomes(jid: string): Promise<ReturnOutcome[]>;
   returnCounts(jid: string): Promise<{ returned: number; failed: number }>;
-  /** Removes up to `limit` jobs, with their returns, in which nothing has happened since `before`. Gives the count. */
+  /** Removes up to `limit` records of the jobs in which nothing has happened since `before`. Gives the count. */
   pruneJobs(before: number, limit: number): Promise<number>;
   saveMinion(record: MinionRecord): Promise<void>;
   removeMinion(id: string): Promise<void>;
@@ -69,5 +75,7 @@ export interface Store {
   /** Undefined once it has expired. */
   token(hash: string): Promise<Dict | undefined>;
   removeToken(hash: string): Promise<void>;
+  /** `listener` hears of each read or write that fails for a reason which the operator must mend. */
+  onFault(listener: (fault: StoreFault) => void): void;
   close(): void;
 }

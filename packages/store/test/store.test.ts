@@ -57,7 +57,7 @@ it('prunes old jobs with their returns, but not one with a recent return', async
   const later = Date.now() + 60_000;
   await Promise.all(['1', '2'].map((jid) => store.addJob(job(jid))));
   await Promise.all([store.addReturn(result('1', 'a')), store.addReturn(result('2', 'a', later + 1))]);
-  expect([await store.pruneJobs(0, 10), await store.pruneJobs(later, 10)]).toEqual([0, 1]);
+  expect([await store.pruneJobs(0, 10), await store.pruneJobs(later, 10)]).toEqual([0, 2]);
   expect([(await store.jobs()).map(({ jid }) => jid), await store.returns('1')]).toEqual([['2'], []]);
   store.close();
 });
@@ -86,6 +86,30 @@ it('refuses a newer format and a damaged file, and changes neither', async () =>
   writeFileSync(damaged.file, 'x'.repeat(5000));
   await expect(openStore(damaged.opts)).rejects.toThrow(`Cannot open the store ${damaged.file}`);
   expect(readFileSync(damaged.file, 'utf8')).toBe('x'.repeat(5000));
+});
+
+it('prunes a large job a few returns at a time, and keeps one that still waits for a minion', async () => {
+  const store = await openStore(scratch().opts);
+  const later = Date.now() + 60_000;
+  await Promise.all([store.addJob(job('1')), store.addJob(job('2'), later + 1)]);
+  const large = { ...result('1', 'a'), result: dict({ return: 'x'.repeat(5_000_000) }) };
+  await Promise.all([large, ...[...'bcdef'].map((id) => result('1', id))].map((each) => store.addReturn(each)));
+  const steps = [];
+  do steps.push(await store.pruneJobs(later, 4));
+  while (steps.at(-1));
+  expect([steps, (await store.jobs()).map(({ jid }) => jid)]).toEqual([[1, 4, 2, 0], ['2']]);
+  store.close();
+});
+
+it('hands a waiting job out again only if it never arrived, and never after its deadline', async () => {
+  const store = await openStore(scratch().opts);
+  await Promise.all([store.addJob(job('1'), 100), store.addJob(job('2'), 100)]);
+  const take = async (now: number, ...open: string[]) => (await store.deliveries.take('a', new Set(open), now)).length;
+  expect([await take(1), await take(2, '1', '2'), await take(3, '1')]).toEqual([2, 0, 1]);
+  await store.addReturn(result('1', 'a'));
+  expect([await take(4, '2'), await store.deliveries.of('1'), await take(100)]).toEqual([0, [], 0]);
+  expect(await store.deliveries.of('2')).toEqual([{ minion: 'a', deadline: 100, isTaken: false }]);
+  store.close();
 });
 
 it('keeps ids from naming anything but a key file', () => {

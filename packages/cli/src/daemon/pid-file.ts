@@ -1,11 +1,11 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorMessage, type Logger, processStatus, readTextIfExists, UserError, writeFileAtomic } from '@brine/host';
+import { errorMessage, type Logger, pidInFile, UserError, writeFileAtomic } from '@brine/host';
 
 /** Records this process in `path`, unless a daemon of the same kind is there. Gives the way to undo it. */
 export function claimPidFile(path: string, name: string, log: Logger): () => void {
-  const other = Number(readTextIfExists(path));
-  if (other !== process.pid && processStatus(other) && readTextIfExists(`/proc/${other}/cmdline`)?.includes(name)) {
+  const other = pidInFile(path, name);
+  if (other && other !== process.pid) {
     throw new UserError(`${name} is already running, with pid ${other} (${path})`);
   }
   try {

@@ -9,9 +9,11 @@ import { servePeers } from './peers.ts';
 import { reactToEvents } from './reactor/feature.ts';
 import { followWithReturners } from './returners.ts';
 import { runSchedule } from './schedule.ts';
+import { watchStore } from './store-faults.ts';
 
 export const FEATURES: readonly Feature[] = [
   watchHealth,
+  watchStore,
   serveDeliveries,
   fetchGitRemotes,
   minionCache,

@@ -61,7 +61,8 @@ export interface RunnerHost {
   readonly opts: Dict;
   readonly log: Logger;
   readonly counters: Counters;
-  readonly store: Store;
+  /** `salt-run` opens it only when it is needed, so that a damaged one can be checked and replaced. */
+  store(): Promise<Store>;
   /** False while there is no bus. */
   fire(tag: string, data: Dict): boolean | Promise<boolean>;
   /** Uses a service of the daemon's desk. */

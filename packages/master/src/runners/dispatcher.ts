@@ -143,14 +143,14 @@ export class Dispatcher {
   }
 
   private async remember(jid: string, report: Dict): Promise<void> {
-    const { opts, store } = this.host;
+    const { opts } = this.host;
     if (!truthy(opts.get('runner_returns')) || !truthy(opts.get('job_cache'))) return;
     if (performance.now() - this.lastStoreAt < STORE_INTERVAL_MS) {
       this.nextStore ??= delay(STORE_INTERVAL_MS).finally(() => (this.nextStore = undefined));
       await this.nextStore;
     }
     this.lastStoreAt = performance.now();
-    const id = textAt(opts, 'id') ?? '';
+    const [id, store] = [textAt(opts, 'id') ?? '', await this.host.store()];
     await Promise.all([
       store.addJob({ jid, load: dict({ fun: report.get('fun'), tgt: id, user: report.get('user') }), minions: [] }),
       store.addReturn({ jid, minion: id, result: dict({ return: report }), receivedAt: Date.now() }),

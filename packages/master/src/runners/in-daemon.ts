@@ -23,7 +23,7 @@ export function dispatchInDaemon(core: Core): Dispatcher {
     opts,
     log,
     counters,
-    store,
+    store: async () => store,
     fire,
     answer: instantAnswers({ opts, fire, warn: (message) => log.warning(message) }),
     ask: (service, argument) => desk.ask(service, argument),

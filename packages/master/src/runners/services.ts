@@ -38,13 +38,15 @@ export function runnerServices(
       return service(argument);
     },
     askIfRunning: (question) => askIfRunning(host, ...(question as [string, number])),
-    documents: async (kind) => JSON.stringify([...(await store.documents.all(kind as string))]),
+    documents: async (kind) => JSON.stringify([...(await (await store()).documents.all(kind as string))]),
     addJobs: (rows) => addPastJobs(store, rows),
-    listJobs: async () => new Dict((await store.jobs()).map(({ jid, load }) => [jid, load])),
-    findJob: (jid) => findJob(store, jid as string),
+    listJobs: async () => new Dict((await (await store()).jobs()).map(({ jid, load }) => [jid, load])),
+    findJob: async (jid) => findJob(await store(), jid as string),
     queryCache: (question) => caches.query(...(question as [string, string, string])),
     minionData: async () =>
-      new Dict((await store.minions()).map(({ id, grains, pillar, mine }) => [id, dict({ grains, pillar, mine })])),
+      new Dict(
+        (await (await store()).minions()).map(({ id, grains, pillar, mine }) => [id, dict({ grains, pillar, mine })]),
+      ),
     async nextEvent(sockDir) {
       turn?.slow();
       feed ??= new EventFeed((onEvent) => subscribeToEvents(opts.copy().set('sock_dir', sockDir), onEvent), log);

@@ -1,7 +1,8 @@
 import { closeSync, fchownSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorMessage, UserError } from '@brine/host';
+import { errorCode, errorMessage, UserError } from '@brine/host';
 import type Libsql from 'libsql';
+import type { StoreFault } from '../store.ts';
 
 export type Database = Libsql.Database;
 
@@ -48,6 +49,11 @@ const MIGRATIONS = [
    CREATE TRIGGER log_shrinks AFTER DELETE ON log BEGIN UPDATE log_size SET bytes = bytes - length(old.body); END;`,
 ];
 
+export const NEWEST_FORMAT = MIGRATIONS.length;
+
+/** The write-ahead log is cut back to this after one large result has stretched it. */
+const WAL_BYTES = 16 * 1024 * 1024;
+
 /** Opens the file, creating it or bringing it up to the current format. A damaged file is left as it is. */
 export async function openDatabase(path: string): Promise<Database> {
   // The native module takes longer to load than most commands take to run.
@@ -56,17 +62,28 @@ export async function openDatabase(path: string): Promise<Database> {
     createPrivately(path);
     const database = new Sqlite(path);
     database.exec(
-      'PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON',
+      `PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+       PRAGMA journal_size_limit = ${WAL_BYTES}`,
     );
-    if (formatVersion(database) !== MIGRATIONS.length) database.transaction(() => migrate(database)).immediate();
+    if (formatVersion(database) !== NEWEST_FORMAT) database.transaction(() => migrate(database)).immediate();
     return database;
   } catch (error) {
-    throw new UserError(`Cannot open the store ${path}: ${errorMessage(error)}`);
+    const advice = faultOf(error)?.kind === 'damage' ? '. It is left as it is. Restore a backup, or move it away' : '';
+    throw new UserError(`Cannot open the store ${path}: ${errorMessage(error)}${advice}`);
   }
 }
 
+/** Undefined for an error that is the caller's own, such as a broken constraint. */
+export function faultOf(error: unknown): StoreFault | undefined {
+  const code = errorCode(error) ?? '';
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return { kind: 'damage', message: errorMessage(error) };
+  return /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN)/.test(code)
+    ? { kind: 'disk', message: errorMessage(error) }
+    : undefined;
+}
+
 /** The store holds pillar and results. SQLite gives its side files the mode and owner of this one. */
-function createPrivately(path: string): void {
+export function createPrivately(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const fd = openSync(path, 'a', 0o600);
   const { uid, gid } = statSync(dirname(path));
@@ -75,15 +92,15 @@ function createPrivately(path: string): void {
   closeSync(fd);
 }
 
-function formatVersion(database: Database): number {
+export function formatVersion(database: Database): number {
   return (database.prepare('PRAGMA user_version').get() as { user_version: number }).user_version;
 }
 
 function migrate(database: Database): void {
   const version = formatVersion(database);
-  if (version > MIGRATIONS.length) {
-    throw new Error(`it has format ${version}, and this release of Brine reads up to ${MIGRATIONS.length}`);
+  if (version > NEWEST_FORMAT) {
+    throw new Error(`it has format ${version}, and this release of Brine reads up to ${NEWEST_FORMAT}`);
   }
   for (const step of MIGRATIONS.slice(version)) database.exec(step);
-  database.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  database.exec(`PRAGMA user_version = ${NEWEST_FORMAT}`);
 }

@@ -1,7 +1,7 @@
 import { type Dict, dict, dictAt, pack, unpack, type Value } from '@brine/values';
 import type { NewEntry } from '../log.ts';
 import { isFailedReturn } from '../outcome.ts';
-import type { JobRecord, MinionRecord, ReturnOutcome, ReturnRecord, Store } from '../store.ts';
+import type { JobRecord, MinionRecord, ReturnOutcome, ReturnRecord, Store, StoreFault } from '../store.ts';
 import type { Database } from './database.ts';
 import { SqliteDeliveries } from './sqlite-deliveries.ts';
 import { SqliteDocuments } from './sqlite-documents.ts';
@@ -10,6 +10,8 @@ import { Statements } from './statements.ts';
 
 const encode = (value: Value): Buffer => pack(value, 'exact');
 const decode = <T extends Value>(blob: ArrayBuffer): T => unpack(new Uint8Array(blob), { dialect: 'exact' }) as T;
+
+const PRUNE_BYTES = 4 * 1024 * 1024;
 
 export class SqliteStore implements Store {
   readonly log: SqliteLog;
@@ -87,14 +89,27 @@ export class SqliteStore implements Store {
     return { returned, failed };
   }
 
+  /** A job can have 10,000 returns, so those go first, a few at a time. */
   pruneJobs(before: number, limit: number): Promise<number> {
-    return this.sql.write(
-      `DELETE FROM jobs WHERE jid IN (
-         SELECT jid FROM jobs WHERE created_at < ?
-         AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = jobs.jid AND received_at >= ?)
-         AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.jid = jobs.jid AND deadline >= ?) LIMIT ?)`,
-      [before, before, before, limit],
-    );
+    const expired = `SELECT jid FROM jobs WHERE created_at < ?
+      AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = jobs.jid AND received_at >= ?)
+      AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.jid = jobs.jid AND deadline >= ?) LIMIT 1`;
+    const sizes = 'SELECT rowid, length(result) AS bytes FROM returns WHERE jid = ? LIMIT ?';
+    return this.sql.atomically(() => {
+      let [count, bytes] = [0, 0];
+      while (count < limit && bytes < PRUNE_BYTES) {
+        const [job] = this.sql.read<{ jid: string }>(expired, [before, before, before]);
+        if (!job) break;
+        const rows = this.sql.read<{ rowid: number; bytes: number }>(sizes, [job.jid, limit - count]);
+        if (rows.length === 0) count += this.sql.change('DELETE FROM jobs WHERE jid = ?', [job.jid]);
+        for (const row of rows) {
+          if (bytes >= PRUNE_BYTES) break;
+          count += this.sql.change('DELETE FROM returns WHERE rowid = ?', [row.rowid]);
+          bytes += row.bytes;
+        }
+      }
+      return count;
+    });
   }
 
   async saveMinion({ id, keyFingerprint, protocol, grains, pillar, mine }: MinionRecord): Promise<void> {
@@ -133,6 +148,10 @@ export class SqliteStore implements Store {
 
   async removeToken(hash: string): Promise<void> {
     await this.sql.write('DELETE FROM tokens WHERE hash = ?', [hash]);
+  }
+
+  onFault(listener: (fault: StoreFault) => void): void {
+    this.sql.onFault = listener;
   }
 
   close(): void {

@@ -1,11 +1,13 @@
 import type Libsql from 'libsql';
-import type { Database } from './database.ts';
+import type { StoreFault } from '../store.ts';
+import { type Database, faultOf } from './database.ts';
 import { GroupCommit } from './group-commit.ts';
 
 type Parameter = string | number | Buffer;
 
 /** A database with its prepared statements, whose writes share commits. */
 export class Statements {
+  onFault = (_: StoreFault): void => {};
   private readonly database: Database;
   private readonly commits: GroupCommit;
   private readonly prepared = new Map<string, Libsql.Statement>();
@@ -16,7 +18,11 @@ export class Statements {
   }
 
   read<Row>(sql: string, parameters: Parameter[]): Row[] {
-    return this.statement(sql).all(parameters) as Row[];
+    try {
+      return this.statement(sql).all(parameters) as Row[];
+    } catch (error) {
+      return this.fail(error);
+    }
   }
 
   /** Gives the number of rows changed. */
@@ -26,7 +32,7 @@ export class Statements {
 
   /** All that `steps` changes is stored, or nothing. It may be run more than once. */
   atomically<T>(steps: () => T): Promise<T> {
-    return this.commits.write(steps);
+    return this.commits.write(steps).catch((error) => this.fail(error));
   }
 
   /** For use within `atomically`. Gives the number of rows changed. */
@@ -36,7 +42,19 @@ export class Statements {
 
   close(): void {
     this.commits.flush();
+    try {
+      // The driver closes lazily, and would leave recent commits in the side file.
+      this.database.exec('PRAGMA wal_checkpoint(PASSIVE)');
+    } catch {
+      // They are as safe there.
+    }
     this.database.close();
+  }
+
+  private fail(error: unknown): never {
+    const fault = faultOf(error);
+    if (fault) this.onFault(fault);
+    throw error;
   }
 
   private statement(sql: string): Libsql.Statement {
