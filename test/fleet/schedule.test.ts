@@ -142,3 +142,14 @@ it('goes on without its master, and then delivers each return in order', async (
   store.close();
   expect(results.map(([{ result }]) => Number(result.get('return')))).toEqual(results.map((_, index) => index + 1));
 });
+
+it('keeps those returns when the minion is killed as well', async () => {
+  await fleet.master?.stop();
+  const before = lines('m1.json').length;
+  await waitFor('two more runs', () => lines('m1.json').length >= before + 2);
+  const last = JSON.parse(lines('m1.json')[before + 1]).return;
+  await fleet.minions.get('m1')?.stop('SIGKILL');
+  await fleet.startMaster();
+  fleet.startMinion('m1');
+  expect(await fleet.event(/\/ret\/m1$/, (data) => data.get('return') === last)).toBeDefined();
+});

@@ -18,7 +18,7 @@ it('refuses jobs while its disk is full, loses no result, and recovers without a
     cleared() { ! alerted; }
     await cleared`);
   expect(output.split('\n')).toEqual([
-    expect.stringContaining('could not publish the job: database or disk is full'),
+    expect.stringMatching(/could not publish the job: .*brine.sqlite: database or disk is full/),
     'exit 1',
     '{"local": {}}',
     'm1: True',

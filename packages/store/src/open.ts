@@ -7,7 +7,7 @@ import type { Store } from './store.ts';
 
 /** Opens a master's store. The daemon and commands may have it open at the same time. */
 export async function openStore(opts: Dict): Promise<Store> {
-  return new SqliteStore(await openDatabase(storePath(opts)));
+  return new SqliteStore(await openDatabase(storePath(opts)), storePath(opts));
 }
 
 export function storePath(opts: Dict): string {
@@ -16,7 +16,7 @@ export function storePath(opts: Dict): string {
 
 /** Opens a minion's store, of which it uses only the log. The daemon and `salt-call` may both have it open. */
 export async function openSpool(opts: Dict): Promise<Store> {
-  return new SqliteStore(await openDatabase(spoolPath(opts)));
+  return new SqliteStore(await openDatabase(spoolPath(opts)), spoolPath(opts));
 }
 
 export function hasSpool(opts: Dict): boolean {

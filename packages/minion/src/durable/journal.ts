@@ -39,8 +39,8 @@ export interface JournalEntry {
 export class JobJournal {
   private readonly folder: string;
 
-  constructor(opts: Dict) {
-    this.folder = join(textAt(opts, 'cachedir') ?? '', 'journal');
+  constructor(opts: Dict, name = 'journal') {
+    this.folder = join(textAt(opts, 'cachedir') ?? '', name);
   }
 
   add(jid: string, publication: Dict): void {

@@ -68,9 +68,13 @@ export async function openDatabase(path: string): Promise<Database> {
     if (formatVersion(database) !== NEWEST_FORMAT) database.transaction(() => migrate(database)).immediate();
     return database;
   } catch (error) {
-    const advice = faultOf(error)?.kind === 'damage' ? '. It is left as it is. Restore a backup, or move it away' : '';
-    throw new UserError(`Cannot open the store ${path}: ${errorMessage(error)}${advice}`);
+    throw storeError('open', path, error);
   }
+}
+
+export function storeError(verb: string, path: string, error: unknown): UserError {
+  const advice = faultOf(error)?.kind === 'damage' ? '. It is left as it is. Restore a backup, or move it away' : '';
+  return new UserError(`Cannot ${verb} the store ${path}: ${errorMessage(error)}${advice}`);
 }
 
 /** Undefined for an error that is the caller's own, such as a broken constraint. */

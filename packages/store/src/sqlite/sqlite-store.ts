@@ -19,8 +19,8 @@ export class SqliteStore implements Store {
   readonly deliveries: SqliteDeliveries;
   private readonly sql: Statements;
 
-  constructor(database: Database) {
-    this.sql = new Statements(database);
+  constructor(database: Database, path: string) {
+    this.sql = new Statements(database, path);
     this.log = new SqliteLog(this.sql);
     this.documents = new SqliteDocuments(this.sql);
     this.deliveries = new SqliteDeliveries(this.sql);

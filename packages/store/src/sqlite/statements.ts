@@ -1,6 +1,6 @@
 import type Libsql from 'libsql';
 import type { StoreFault } from '../store.ts';
-import { type Database, faultOf } from './database.ts';
+import { type Database, faultOf, storeError } from './database.ts';
 import { GroupCommit } from './group-commit.ts';
 
 type Parameter = string | number | Buffer;
@@ -9,10 +9,12 @@ type Parameter = string | number | Buffer;
 export class Statements {
   onFault = (_: StoreFault): void => {};
   private readonly database: Database;
+  private readonly path: string;
   private readonly commits: GroupCommit;
   private readonly prepared = new Map<string, Libsql.Statement>();
 
-  constructor(database: Database) {
+  constructor(database: Database, path: string) {
+    this.path = path;
     this.database = database;
     this.commits = new GroupCommit(database);
   }
@@ -53,8 +55,9 @@ export class Statements {
 
   private fail(error: unknown): never {
     const fault = faultOf(error);
-    if (fault) this.onFault(fault);
-    throw error;
+    if (!fault) throw error;
+    this.onFault(fault);
+    throw storeError('use', this.path, error);
   }
 
   private statement(sql: string): Libsql.Statement {
