@@ -39,7 +39,7 @@ export function runnerServices(
     },
     askIfRunning: (question) => askIfRunning(host, ...(question as [string, number])),
     documents: async (kind) => JSON.stringify([...(await (await store()).documents.all(kind as string))]),
-    addJobs: (rows) => addPastJobs(store, rows),
+    addJobs: async (rows) => addPastJobs(await store(), rows),
     listJobs: async () => new Dict((await (await store()).jobs()).map(({ jid, load }) => [jid, load])),
     findJob: async (jid) => findJob(await store(), jid as string),
     queryCache: (question) => caches.query(...(question as [string, string, string])),
