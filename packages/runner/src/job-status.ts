@@ -1,5 +1,6 @@
 import { CommandError, param } from '@brine/plugin';
-import { compareText, Dict, dict, dictAt, numberAt, sequenceItems, str, truthy, type Value } from '@brine/values';
+import { isFailedReturn } from '@brine/store';
+import { compareText, Dict, dict, dictAt, numberAt, str, truthy } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
 
 const STATES = ['queued', 'running', 'done', 'failed', 'interrupted', 'expired', 'offline'] as const;
@@ -48,9 +49,7 @@ function standingsOf(context: RunnerContext, jid: string): Map<string, Standing>
 
 function ofResult(result: Dict): Standing {
   if (truthy(result.get('interrupted'))) return { state: 'interrupted', detail: str(result.get('return') ?? null) };
-  const retcode = result.get('retcode') ?? 0;
-  const codes: readonly Value[] = retcode instanceof Dict ? retcode.values() : (sequenceItems(retcode) ?? [retcode]);
-  return { state: result.get('success') === false || codes.some(truthy) ? 'failed' : 'done' };
+  return { state: isFailedReturn(result) ? 'failed' : 'done' };
 }
 
 /** Asks the master and these minions what they know of the job. */

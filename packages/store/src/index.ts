@@ -6,5 +6,6 @@ export * from './key-listing.ts';
 export * from './key-store.ts';
 export type * from './log.ts';
 export * from './open.ts';
+export * from './outcome.ts';
 export * from './sqlite/upkeep.ts';
 export type * from './store.ts';
