@@ -18,8 +18,12 @@ async function expectAlike(work: (fleet: Fleet, minion: Flavour, master: Flavour
   expect(first).toEqual(second);
 }
 
+/** Salt lets these parts of its own workings into an event's data. */
+const INTERNALS = /^__(reqs__|pub_(minion_is_target|pure_resource_target|resource_targets))$/;
+const VARYING = /^(_stamp|ts|(__pub_)?(jid|pid|serial))$/;
+
 const plain = (data: Dict) =>
-  JSON.parse(dumpJson(data), (key, value) => (/^(_stamp|ts|(__pub_)?(jid|pid|serial))$/.test(key) ? 'varies' : value));
+  JSON.parse(dumpJson(data), (key, value) => (INTERNALS.test(key) ? undefined : VARYING.test(key) ? 'varies' : value));
 
 const JOBS = `
 zebra:
@@ -135,7 +139,9 @@ it('sends the same events from a job and from salt-call', () =>
   }));
 
 it("answers an event on the minion's own bus", () =>
-  expectAlike(async (fleet) => {
+  expectAlike(async (fleet, minion) => {
     const fired = await fleet.salt(['-t', '60', 'm1', 'event.fire', '{word: hello}', 'own']);
+    // Salt loads a whole minion for its first `caller` reaction.
+    await waitFor(`the reaction of the ${minion} minion`, () => fleet.events.some(({ tag }) => tag === 'heard'), 120);
     return [fired, plain(await fleet.event('heard'))];
   }));
