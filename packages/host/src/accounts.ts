@@ -40,7 +40,11 @@ export function findGroup(nameOrId: string | number): GroupAccount | undefined {
 export function groupIdsOf(user: UserAccount): number[] {
   const { status, stdout, stderr } = runProgram(which('id') ?? 'id', ['-G', '--', user.name]);
   if (status !== 0) throw new Error(`Cannot list the groups of user '${user.name}': ${stderr.trim()}`);
-  return stdout.trim().split(/\s+/).map(Number);
+  // Where accounts share a uid, `id` adds the primary group of the first of them.
+  const borrowed = findUser(user.uid)?.gid;
+  const isOwn = (gid: number): boolean =>
+    gid === user.gid || gid !== borrowed || findGroup(gid)?.members.includes(user.name) === true;
+  return stdout.trim().split(/\s+/).map(Number).filter(isOwn);
 }
 
 type Database = 'passwd' | 'group';
