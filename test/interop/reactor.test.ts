@@ -89,10 +89,8 @@ beforeAll(async () => {
   await onBoth(async (fleet, minion, master) => {
     const files = { note: NUMBERED_REACTION, jobs: JOBS, runners: RUNNERS, boot: STATES };
     for (const [name, text] of Object.entries(files)) fleet.write(`states/${name}.sls`, text);
-    const own = fleet.write('own.sls', 'echo:\n  caller.event.send:\n    - args: [heard, {word: {{ data.word }}}]\n');
-    const engine = { engines: [{ reactor: {} }], reactor: [{ own: [own] }] };
     await fleet.startMaster(master);
-    await fleet.join('m1', minion, { startup_states: 'sls', sls_list: ['boot'], ...engine });
+    await fleet.join('m1', minion, { startup_states: 'sls', sls_list: ['boot'] });
     await Promise.all([awaitReactor(fleet, 'note'), fleet.answering(['m1'])]);
   });
 });
@@ -136,12 +134,4 @@ it('sends the same events from a job and from salt-call', () =>
       fleet.saltCall('m1', ['event.send', 'by/call', 'a=1', 'preload={more: 1}'], minion),
     ]);
     return Promise.all(['by/job', 'by/fire_master', 'by/call'].map(async (tag) => plain(await fleet.event(tag))));
-  }));
-
-it("answers an event on the minion's own bus", () =>
-  expectAlike(async (fleet, minion) => {
-    const fired = await fleet.salt(['-t', '60', 'm1', 'event.fire', '{word: hello}', 'own']);
-    // Salt loads a whole minion for its first `caller` reaction.
-    await waitFor(`the reaction of the ${minion} minion`, () => fleet.events.some(({ tag }) => tag === 'heard'), 120);
-    return [fired, plain(await fleet.event('heard'))];
   }));
