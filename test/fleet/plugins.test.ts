@@ -17,13 +17,22 @@ const echo = (prefix: string) =>
   plugin(`exports.echo = defineFunction({ name: 'test.echo', doc: '', params: { text: param.text() },
     run: (_, { text }) => require('../utils/prefix.js').prefix + '${prefix}' + text });`);
 
+const ENGINE = `exports.start = defineFunction({ name: 'brief.start', doc: '', params: { word: param.text() },
+  run(context, { word }) {
+    const marker = context.opts.get('cachedir') + '/has-run';
+    if (!require('node:fs').existsSync(marker)) throw (require('node:fs').writeFileSync(marker, ''), new Error('a bad start'));
+    context.call('event.send', ['brief/' + word]);
+    context.call('test.sleep', [600]);
+  } });`;
+
 beforeAll(async () => {
   fleet = await Fleet.create({ auto_accept: true, ...NO_PYTHON });
   cpSync(join(ROOT, 'examples/plugins'), join(fleet.root, 'states'), { recursive: true });
+  fleet.write('states/_engines/brief.js', plugin(ENGINE));
   fleet.write('states/top.sls', "base: {'*': [app]}");
   fleet.write('states/app.sls', `${fleet.root}:\n  release.deployed:\n    - version: {{ grains.tier }}-2`);
   await fleet.startMaster();
-  await fleet.join('web1', 'brine', NO_PYTHON);
+  await fleet.join('web1', 'brine', { ...NO_PYTHON, engines: [{ brief: { word: 'hello' } }] });
 });
 afterAll(() => fleet.close());
 
@@ -72,6 +81,13 @@ it('says why a file cannot be used, and what Brine lacks', async () => {
     'snake.run': expect.stringContaining("'/no/such/python' cannot be started"),
     'rabbitmq.status': expect.stringMatching(/^'rabbitmq.status' is not available\..*python_long_tail: True/),
   });
+});
+
+it('starts an engine once it has been synced, and again when it fails', async () => {
+  await call('saltutil.sync_engines');
+  await fleet.event('brief/hello');
+  const { stderr } = fleet.minions.get('web1');
+  expect(stderr).toMatch(/The engine 'brief' is not available.*The engine 'brief' has ended.*a bad start/s);
 });
 
 it('runs the example client', async () => {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { loadMinionConfig } from '@brine/config';
 import { Logger, processStatus } from '@brine/host';
 import { SUPPLIED_IMPORTS } from '@brine/python';
-import { openLocalMinion } from '@brine/runtime';
+import { openLocalMinion, returnNow } from '@brine/runtime';
 import { dict, toJavaScript, toValue } from '@brine/values';
 import { afterAll, describe, expect, it } from 'vitest';
 import { ROOT, saltBin } from '../support/paths.ts';
@@ -137,6 +137,15 @@ it('loads a module whose library an earlier state has installed', () => {
   const results = Object.values(minion()('state.apply', ['late']));
   expect(results.map(({ result }) => result)).toEqual([false, true, true]);
   expect(results[0].comment).toContain("No module named 'late_library'");
+});
+
+it('keeps a result for a returner that is down, and sets aside one that its code cannot take', async () => {
+  write('_returners/picky.py', "def returner(ret):\n    raise eval(ret['return'])('no')");
+  const { opts } = loadMinionConfig({ configDir: root });
+  const data = { opts, grains: dict({ id: 'm1' }), pillar: dict() };
+  const send = (kind) => returnNow(data, new Logger(() => {}), dict({ jid: '1', return: kind }), [{ name: 'picky' }]);
+  expect(await send('KeyError')).toEqual([expect.stringMatching(/cannot take.*KeyError.*rejected\/picky.jsonl/s)]);
+  expect(await send('OSError')).toEqual([expect.stringMatching(/does not have this result yet.*OSError/s)]);
 });
 
 it('supplies exactly the imports that it lists', () => {

@@ -9,7 +9,8 @@ export interface Backend {
   readonly name: string;
   environments(): string[];
   find(path: string, saltenv: string): FoundFile | undefined;
-  list(saltenv: string): Listing;
+  /** It may leave out the top-level entries that do not begin with `top`. */
+  list(saltenv: string, top?: string): Listing;
 }
 
 export interface ServedFile extends FoundFile {
@@ -62,8 +63,9 @@ export class FileView {
     return undefined;
   }
 
-  list(saltenv: string): Listing {
-    const listings = this.backends.map((backend) => backend.list(saltenv));
+  /** `prefix` is only a hint. Every highstate looks for extensions under `_`, which must not cost a walk of the tree. */
+  list(saltenv: string, prefix?: string): Listing {
+    const listings = this.backends.map((backend) => backend.list(saltenv, prefix === '_' ? prefix : ''));
     if (listings.length === 1) return listings[0] as Listing;
     const joined = (kind: 'files' | 'dirs' | 'emptyDirs'): string[] => union(listings.map((listing) => listing[kind]));
     const symlinks = new Map(listings.toReversed().flatMap((listing) => [...listing.symlinks]));

@@ -20,9 +20,9 @@ export interface ListingRules {
   mayFollow(link: string, realTarget: string): boolean;
 }
 
-export function listRoots(roots: readonly string[], rules: ListingRules, watch: Watch): Listing {
+export function listRoots(roots: readonly string[], rules: ListingRules, watch: Watch, top = ''): Listing {
   const walker = new Walker(rules, watch);
-  for (const root of roots) walker.walkRoot(root);
+  for (const root of roots) walker.walkRoot(root, top);
   const sorted = (paths: Set<string>): string[] => [...paths].sort(compareText);
   const { files, dirs, emptyDirs, symlinks } = walker;
   return { files: sorted(files), dirs: sorted(dirs), emptyDirs: sorted(emptyDirs), symlinks };
@@ -45,8 +45,8 @@ class Walker {
     this.watch = watch;
   }
 
-  walkRoot(root: string): void {
-    const entries = this.read(root);
+  walkRoot(root: string, top: string): void {
+    const entries = this.read(root)?.filter(({ name }) => name.startsWith(top));
     const realRoot = realPath(root);
     if (entries && realRoot) this.walk(entries, '', [realRoot]);
   }

@@ -24,7 +24,7 @@ export function localFileClient(opts: Dict, rootsKey = 'file_roots', log?: Logge
       const file = view().find(path, saltenv);
       return file && { hashType, hash: hashFile(file.localPath, hashType), mode: Number(file.stats.mode) & 0o7777 };
     },
-    listFiles: (saltenv, prefix) => pathsWithPrefix(view().list(saltenv).files, prefix),
+    listFiles: (saltenv, prefix) => pathsWithPrefix(view().list(saltenv, prefix).files, prefix),
     listDirs: (saltenv, prefix) => pathsWithPrefix(view().list(saltenv).dirs, prefix),
     listEmptyDirs: (saltenv, prefix) => pathsWithPrefix(view().list(saltenv).emptyDirs, prefix),
     listSymlinks: (saltenv, prefix) => linksWithPrefix(view().list(saltenv).symlinks, prefix),

@@ -66,7 +66,7 @@ export class Roots {
     return undefined;
   }
 
-  list(saltenv: string): Listing {
+  list(saltenv: string, top = ''): Listing {
     const roots = foldersOf(this.setting, saltenv);
     const rules = {
       followSymlinks: this.followSymlinks,
@@ -74,7 +74,7 @@ export class Roots {
       isIgnored: (path: string) => this.isIgnored(path),
       mayFollow: (link: string, real: string) => this.mayFollow(link, real, roots),
     };
-    return listings.get(this.rulesKey + JSON.stringify(roots), (watch) => listRoots(roots, rules, watch));
+    return listings.get(this.rulesKey + JSON.stringify([roots, top]), (watch) => listRoots(roots, rules, watch, top));
   }
 
   private isIgnored(path: string): boolean {

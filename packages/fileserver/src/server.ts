@@ -89,7 +89,7 @@ export class FileServer {
 
   private list(load: Dict): Listing {
     const saltenv = saltenvOf(load);
-    return saltenv === undefined ? NOTHING : this.view(load).list(saltenv);
+    return saltenv === undefined ? NOTHING : this.view(load).list(saltenv, textAt(load, 'prefix'));
   }
 
   private hash(file: FoundFile | undefined): Value {

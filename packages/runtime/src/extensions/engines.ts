@@ -6,6 +6,7 @@ import { Dict, dict, str, textAt, truthy, type Value } from '@brine/values';
 import { WorkerPool } from '../workers/pool.ts';
 import type { Task } from '../workers/worker.ts';
 
+const LOOK_AGAIN_MS = 2000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
 
@@ -43,19 +44,20 @@ async function supervise(scope: EngineScope, name: string, engine: Dict): Promis
     return pool.close('the daemon is stopping');
   });
   await scope.ready;
+  const rest = (ms: number): Promise<void> => delay(ms, undefined, { signal: stop.signal }).catch(() => undefined);
+  const isHere = (): boolean => truthy(opts.get('python_long_tail')) || hasExtension(opts, 'engines', module);
+  // A new minion must be able to start, or it could never sync the file.
+  if (!isHere())
+    log.error(`The engine '${module}' is not available. It starts once saltutil.sync_engines has brought it.`);
+  while (!stop.signal.aborted && !isHere()) await rest(LOOK_AGAIN_MS);
   for (let pause = FIRST_PAUSE_MS; !stop.signal.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    // A new minion must be able to start, or it could never sync the file.
-    if (truthy(opts.get('python_long_tail')) || hasExtension(opts, 'engines', module)) {
-      const started = Date.now();
-      const fate = await pool.run(scope.task(engine)).then(() => 'its start() returned', errorMessage);
-      if (stop.signal.aborted) return;
-      if (Date.now() - started > LONGEST_PAUSE_MS) pause = FIRST_PAUSE_MS;
-      counters.add('engine_restarts');
-      log.error(`The engine '${name}' has ended, and starts again in ${pause / 1000} s: ${fate}`);
-    } else if (pause === FIRST_PAUSE_MS) {
-      log.error(`The engine '${module}' is not available. It will start once saltutil.sync_engines has brought it.`);
-    }
-    await delay(pause, undefined, { signal: stop.signal }).catch(() => undefined);
+    const started = Date.now();
+    const fate = await pool.run(scope.task(engine)).then(() => 'its start() returned', errorMessage);
+    if (stop.signal.aborted) return;
+    if (Date.now() - started > LONGEST_PAUSE_MS) pause = FIRST_PAUSE_MS;
+    counters.add('engine_restarts');
+    log.error(`The engine '${name}' has ended, and starts again in ${pause / 1000} s: ${fate}`);
+    await rest(pause);
   }
 }
 
