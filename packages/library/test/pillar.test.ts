@@ -97,6 +97,38 @@ describe('pillar faults', () => {
   });
 });
 
+describe('outside sources', () => {
+  test('a value that does not decrypt is logged with its place', () => {
+    const files = { 'main.sls': '#!yaml|nacl\na: 1\nb: NACL[aHVudGVyMg==]' };
+    const { errors, log } = minionWith(files, { 'nacl.config': { sk: `${'A'.repeat(43)}=` } });
+    expect(errors()).toHaveLength(1);
+    expect(log()).toMatch(
+      /main.sls:3:1: Could not decrypt a NaCl box, because the key is wrong or the box is damaged$/,
+    );
+  });
+
+  test('an id that a shell would read never reaches one', () => {
+    const { errors } = minionWith({ 'main.sls': '' }, { id: 'a;b', ext_pillar: [{ cmd_yaml: 'echo id: %s' }] });
+    expect(errors()).toEqual([expect.stringContaining('not safe in a command')]);
+  });
+
+  test('nodegroups are judged by the id and the pillar so far', () => {
+    const files = { 'main.sls': 'role: db', 'tree/nodegroups/dbs/port': '5432', 'tree/nodegroups/mail/port': '25' };
+    const { context } = minionWith(files, {
+      nodegroups: { webs: 'web*', dbs: 'I@role:db', mail: 'mail*' },
+      pillarenv: 'base',
+      ext_pillar: [{ nodegroups: { pillar_name: 'groups' } }, { file_tree: { root_dir: 'tree' } }],
+    });
+    expect(context.pillar).toEqual(dict({ role: 'db', groups: ['webs', 'dbs'], port: '5432' }));
+  });
+
+  test('a minion cannot name a git remote, whatever on_demand_ext_pillar says', () => {
+    const { top, context } = minionWith({ 'main.sls': '' }, { on_demand_ext_pillar: ['git'] });
+    const pillar = context.minion.compilePillar({ ext: dict({ git: [`master ${top}`] }) });
+    expect(textsAt(pillar, '_errors')).toEqual(['The ext_pillar "git" is not allowed on demand']);
+  });
+});
+
 test('config.get never gives back a URI whose sdb driver is missing', () => {
   const { context } = minionWith({ 'main.sls': 'token: sdb://store/key' }, { store: { driver: 'vault' } });
   expect(() => context.call('config.get', ['token'])).toThrow("there is no driver 'vault'");

@@ -27,6 +27,8 @@ export class HostRunner {
     if (!fs.existsSync(this.bundle)) {
       const entryPoints = [join(__dirname, 'inside.ts')];
       buildSync({ entryPoints, outfile: this.bundle, bundle: true, platform: 'node', external: ['libsql'] });
+      // Where the bundle looks for the programs that it starts.
+      fs.symlinkSync(join(ROOT, 'dist'), join(this.exchange, 'dist'));
     }
     const from = request.group.prepare ? ['--from', this.layerFor(request.group.prepare)] : [];
     fs.writeFileSync(join(this.exchange, 'request'), JSON.stringify(request));

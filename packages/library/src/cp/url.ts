@@ -25,12 +25,9 @@ function contentOf(context: Context, url: string, options: UrlOptions): Value {
 
 export const getFileStr = defineFunction({
   name: 'cp.get_file_str',
-  doc: 'Gives the text of a `salt://`, `http(s)://` or local file, with Unix line endings, or False if there is no such file.',
+  doc: 'Gives the text of a `salt://`, `http(s)://` or local file, or False if there is no such file.',
   params: { path: param.text(), saltenv: param.text(null) },
-  run(context, args) {
-    const content = contentOf(context, args.path, args);
-    return typeof content === 'string' ? content.replace(/\r\n?/g, '\n') : content;
-  },
+  run: (context, args) => contentOf(context, args.path, args),
 });
 
 export const getUrl = defineFunction({
