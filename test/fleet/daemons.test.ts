@@ -77,6 +77,22 @@ it('refuses a master whose key has changed, or is not master_finger', async () =
   expect(existsSync(join(fleet.root, 'm2/pki/minion_master.pub'))).toBe(false);
 });
 
+it('replaces every key with manage.key_regen, without restarting the minion', async () => {
+  const fleet = await newFleet();
+  await fleet.startMaster();
+  await fleet.join('m1');
+  const keys = () =>
+    ['master/pki/master.pub', 'master/pki/minions/m1'].map((path) => readFileSync(join(fleet.root, path), 'utf8'));
+  const before = keys();
+  expect(await fleet.runner(['manage.key_regen'])).toMatch(/^All keys are deleted[^\n]*$/);
+  await fleet.master?.stop();
+  await fleet.startMaster();
+  await waitFor('the new key', () => existsSync(join(fleet.root, 'master/pki/minions_pre/m1')));
+  await fleet.run('salt-key', ['-y', '-A']);
+  await fleet.answering(['m1']);
+  expect(keys().filter((key) => before.includes(key))).toEqual([]);
+});
+
 it('goes to the background with a pid file and a log file, and stops on SIGTERM', async () => {
   const fleet = await newFleet({ pidfile: '/master.pid', log_file: '/master.log' });
   expect(await fleet.run('salt-master', ['-d', '-l', 'info'])).toEqual({ status: 0, stdout: '', stderr: '' });

@@ -5,7 +5,6 @@ const REASONS: Readonly<Record<string, string>> = {
   'key.gen_signature': "Brine does not sign the master's key (master_sign_pubkey)",
   'manage.bootstrap': 'there is no salt-ssh',
   'manage.bootstrap_psexec': 'Brine runs on Linux only',
-  'manage.key_regen': 'a running minion cannot replace its key',
   'manage.safe_accept': 'there is no salt-ssh',
 };
 

@@ -1,3 +1,5 @@
+import { lstatSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { SALT_VERSION } from '@brine/grains';
 import { type Args, param } from '@brine/plugin';
 import { isValidMinionId } from '@brine/store';
@@ -80,4 +82,20 @@ const versions = defineRunner({
   },
 });
 
-export const manageRunners = [status, up, down, versions];
+const keyRegen = defineRunner({
+  name: 'manage.key_regen',
+  doc: "Has every minion delete its keys, then deletes everything in the master's `pki_dir`. Restart the master next.",
+  params: {},
+  run({ opts, publisher }) {
+    const { silent } = publisher.run({ tgt: '*', tgtType: 'glob', fun: 'saltutil.regen_keys' });
+    const folder = textAt(opts, 'pki_dir') ?? '';
+    for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+      if (!lstatSync(join(folder, name)).isDirectory()) rmSync(join(folder, name));
+    }
+    const missed = `These minions were away. On each, run: salt-call --local saltutil.regen_keys\n${silent.join('\n')}`;
+    const next = 'All keys are deleted. Restart the master now, then accept the new keys with salt-key.';
+    return silent.length > 0 ? `${next}\n\n${missed}` : next;
+  },
+});
+
+export const manageRunners = [status, up, down, versions, keyRegen];

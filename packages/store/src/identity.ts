@@ -29,6 +29,11 @@ export function loadIdentity(pkiDir: string, name: string, bits: number, passphr
   return { privateKey, publicPem: cleanKey(stored ?? derived) };
 }
 
+/** False once the key pair has been removed from the folder, or replaced. */
+export function isCurrentIdentity(pkiDir: string, name: string, { publicPem }: Identity): boolean {
+  return cleanKey(readTextIfExists(join(pkiDir, `${name}.pub`)) ?? '') === publicPem;
+}
+
 /** When a daemon and `salt-call` start together, both end up with the key of whichever was first. */
 function createPrivateKeyFile(path: string, bits: number, passphrase: string | undefined): string {
   const candidate = `${path}.${process.pid}`;

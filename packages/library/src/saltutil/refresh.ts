@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, defineFunction, param } from '@brine/plugin';
 import { textAt } from '@brine/values';
@@ -58,4 +58,17 @@ const revokeAuth = defineFunction({
   },
 });
 
-export const refreshFunctions = [refreshPillar, refreshGrains, refreshModules, clearCache, revokeAuth];
+const regenKeys = defineFunction({
+  name: 'saltutil.regen_keys',
+  doc: "Deletes this minion's key pair, and its copy of the master's key. It makes a new pair when it next signs in.",
+  params: {},
+  run({ opts }) {
+    const folder = textAt(opts, 'pki_dir') ?? '';
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      if (!entry.isDirectory()) rmSync(join(folder, entry.name));
+    }
+    return null;
+  },
+});
+
+export const refreshFunctions = [refreshPillar, refreshGrains, refreshModules, clearCache, revokeAuth, regenKeys];

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Cipher, encryptionDigest, generateNonce, rsaDecrypt, rsaVerify, signingDigest, x931Sign } from '@brine/crypto';
 import { UserError } from '@brine/host';
-import { loadIdentity } from '@brine/store';
+import { isCurrentIdentity, loadIdentity } from '@brine/store';
 import {
   bytesAt,
   describeEndpoint,
@@ -27,10 +27,10 @@ const RETRY_PAUSE_MS = 1000;
 /** A minion's authenticated channel to its master. It signs in whenever the master no longer knows its session. */
 export class MasterLink {
   readonly endpoint: Endpoint;
-  private readonly self: Self;
+  private self: Self;
   private readonly grains: () => Dict;
   private readonly client: RequestClient;
-  private readonly token: Buffer;
+  private token: Buffer;
   private current: Credentials | undefined;
   private signingIn: Promise<Credentials> | undefined;
 
@@ -39,7 +39,7 @@ export class MasterLink {
     this.grains = grains;
     this.endpoint = masterEndpoint(opts);
     this.client = new RequestClient(this.endpoint);
-    this.token = x931Sign(this.self.identity.privateKey, Buffer.from('salt'));
+    this.token = tokenOf(this.self);
   }
 
   /** From the latest sign-in, unless the master has refused them since. */
@@ -48,8 +48,13 @@ export class MasterLink {
   }
 
   /** Callers that overlap share one exchange. */
-  signIn(): Promise<Credentials> {
+  async signIn(): Promise<Credentials> {
     const { opts } = this.self;
+    // After saltutil.regen_keys.
+    if (!this.signingIn && !isCurrentIdentity(textAt(opts, 'pki_dir') ?? '', 'minion', this.self.identity)) {
+      this.self = describeSelf(opts);
+      this.token = tokenOf(this.self);
+    }
     // Salt's limit for one try is short for a busy master, and it makes several.
     const timeoutMs = (numberAt(opts, 'auth_timeout') ?? 5) * (numberAt(opts, 'auth_tries') ?? 1) * 1000;
     this.signingIn ??= signIn(this.self, this.grains(), describeEndpoint(this.endpoint), (envelope) =>
@@ -123,6 +128,10 @@ export class MasterLink {
     if (!(content instanceof Dict) || content.get('nonce') !== nonce) return undefined;
     return equals(content.get('key') ?? null, reply.get('key') ?? null) ? content.get('pillar') : undefined;
   }
+}
+
+function tokenOf({ identity }: Self): Buffer {
+  return x931Sign(identity.privateKey, Buffer.from('salt'));
 }
 
 function describeSelf(opts: Dict): Self {
