@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import Database from 'libsql';
-import { Fleet } from '../test/support/fleet.ts';
+import { Fleet, freePort } from '../test/support/fleet.ts';
 import { BRINE_BIN, ROOT } from '../test/support/paths.ts';
 import { waitFor } from '../test/support/wait.ts';
 
@@ -25,7 +26,9 @@ async function tour(fleet: Fleet): Promise<void> {
   cpSync(join(ROOT, 'examples/fleet'), fleet.root, { recursive: true });
   console.log(`Starting a master and ${ids.length} minions in ${fleet.root}`);
   fleet.write('master/master.d/healing.conf', healingConfig(fleet));
+  const invitation = await configureConsole(fleet);
   await fleet.startMaster();
+  const api = fleet.start('brine', 'salt-api', ['-c', fleet.masterDir, '--log-level=info']);
   for (const [id, role] of Object.entries(ROLES)) fleet.startMinion(id, 'brine', { grains: { role } });
   for (const id of ids) await fleet.event('salt/auth', (data) => data.get('id') === id);
   await show(fleet, 'salt-key', '--accept-all', '--yes');
@@ -33,6 +36,25 @@ async function tour(fleet: Fleet): Promise<void> {
   await show(fleet, 'salt', '*', 'test.ping');
   await show(fleet, 'salt', '*', 'state.highstate', '--state-output=terse');
   await showHealing(fleet);
+  await api.logged('is ready');
+  console.log(invitation);
+}
+
+/** Lets `admin` do anything through salt-api, which listens on loopback only. Gives the lines that say how. */
+async function configureConsole(fleet: Fleet): Promise<string> {
+  const [port, password] = [await freePort(), randomBytes(12).toString('base64url')];
+  const passwords = join(fleet.root, 'passwords');
+  writeFileSync(passwords, `admin:${password}\n`, { mode: 0o600 });
+  const config = `external_auth:
+  file:
+    ^filename: ${passwords}
+    admin: ['.*', '@runner', '@wheel', '@events']
+netapi_enable_clients: [local, local_async, local_batch, runner, runner_async, wheel]
+rest_cherrypy: {host: 127.0.0.1, port: ${port}, disable_ssl: True}
+health: {check_interval: 2, ping_interval: 5, report_interval: 10}
+`;
+  fleet.write('master/master.d/console.conf', config);
+  return `\nThe console is at http://127.0.0.1:${port}/console/\nLog in as admin, with the password ${password}`;
 }
 
 const historyOf = (fleet: Fleet): string => join(fleet.root, 'history.sqlite');
@@ -82,12 +104,16 @@ The fleet is up until you press Ctrl-C. In another terminal:
 }
 
 async function main(): Promise<void> {
-  const { keep } = parseArgs({ options: { keep: { type: 'boolean' } } }).values;
+  // Someone at a terminal will want to open the console.
+  const { keep = process.stdin.isTTY && process.stdout.isTTY } = parseArgs({
+    options: { keep: { type: 'boolean' } },
+  }).values;
   const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   const fleet = await Fleet.create();
   try {
     const finished = await Promise.race([tour(fleet).then(() => true), interrupted.then(() => false)]);
-    if (finished) console.log(keep ? advice(fleet) : '\nTo keep the fleet up and play with it: npm start -- --keep');
+    if (finished)
+      console.log(keep ? advice(fleet) : '\nThe fleet and its console stop now. To keep them up: npm start -- --keep');
     if (keep) await interrupted;
   } finally {
     await fleet.close();

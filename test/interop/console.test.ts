@@ -181,7 +181,15 @@ it('refuses what did not come from its own page, or was not previewed', async ()
     expect(await status({ get: `/console/api/${view}` })).toBe(401);
   }
   expect(await status({ as: 'idle', get: `/console/api/result?jid=${BIG_JOB}&minion=node00001` })).toBe(403);
-  expect((await (await api.send({ as: 'idle', get: '/console/api/jobs' })).json()).rows).toEqual([]);
+  const namesake = await api.send({
+    post: '/login',
+    json: { eauth: 'sharedsecret', username: 'admin', password: 'the-secret' },
+  });
+  const token = namesake.headers.get('x-auth-token');
+  const ownJobs = async () =>
+    (await (await api.send({ token, get: '/console/api/jobs' })).json()).rows.map(({ fun }) => fun);
+  await api.send({ token, post: '/', json: { client: 'local', tgt: 'web1', fun: 'test.ping' } });
+  expect(await ownJobs()).toEqual(['test.ping']);
   const policy = (await api.send({ get: '/console/' })).headers.get('content-security-policy');
   expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
 });

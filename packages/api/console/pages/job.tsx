@@ -81,11 +81,7 @@ export function Job({ subject: jid, query, viewer }: PageProps) {
           {job.waiting.count > 0 && <Waiting job={job} find={query.find} isLinked={isLinked} />}
           {job.slowest.length > 0 && (
             <Card title="Slowest states">
-              <Table
-                columns={SLOW_COLUMNS}
-                rows={job.slowest}
-                keyOf={({ id, fun, longestMs }) => `${fun} ${id} ${longestMs}`}
-              />
+              <Table columns={SLOW_COLUMNS} rows={job.slowest} keyOf={({ id, fun }) => `${fun} ${id}`} />
             </Card>
           )}
         </>
@@ -163,7 +159,7 @@ function Group({ jid, group, isDryRun, isLinked, startsOpen }: GroupProps) {
     <Fold summary={summary} startsOpen={startsOpen}>
       {() => (
         <>
-          {(count > 1 || isLinked) && <Names crowd={group} isLinked={isLinked} />}
+          {count > 1 && <Names crowd={group} isLinked={isLinked} />}
           <MinionResult jid={jid} minion={first} />
         </>
       )}

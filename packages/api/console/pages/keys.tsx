@@ -49,7 +49,7 @@ export function Keys({ query, viewer }: PageProps) {
         onChange={({ currentTarget }) => setTicked(currentTarget.checked ? rows : [])}
       />
     ),
-    kind: 'fit',
+    kind: 'tick',
     cell: (row) => (
       <input
         type="checkbox"

@@ -109,8 +109,8 @@ function OpenAlert({
       <Badge tone={severity === 'critical' ? 'bad' : 'warn'}>{severity}</Badge>
       <div>
         <h3>{summary}</h3>
-        <p>{remedy}</p>
-        {count > 0 && (
+        <p>{remedy.split('`').map((text, index) => (index % 2 ? <code key={index}>{text}</code> : text))}</p>
+        {count > 1 && (
           <Names
             crowd={{ ids: items, count }}
             isLinked={mayLink && /^(?:minions_down|states_failing|clock_skew)$/.test(name)}

@@ -18,7 +18,12 @@ export function Progress({ job: { expected, returned, failed } }: { job: JobHead
 
 function Outcome({ job: { expected, returned, failed } }: { job: JobHead }) {
   if (failed > 0) return <Badge tone="bad">{number(failed)} failed</Badge>;
-  if (returned < expected) return <Badge tone="warn">{number(expected - returned)} missing</Badge>;
+  if (returned < expected)
+    return (
+      <Badge tone="warn">
+        {number(returned)} of {number(expected)}
+      </Badge>
+    );
   return <Badge tone="good">{number(returned)} ok</Badge>;
 }
 

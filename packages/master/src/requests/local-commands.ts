@@ -69,6 +69,7 @@ export class LocalCommands {
 
   private async answerJob(caller: Caller, load: Dict, isSaltClient: boolean): Promise<Dict> {
     const asked = publicationOf(this.scope.opts, load).set('user', caller.name);
+    if (caller.eauth) asked.set('eauth', caller.eauth);
     const isPreview = load.get('cmd') === 'brine_match';
     if (isPreview && !truthy(asked.get('fun'))) asked.set('fun', 'test.ping');
     const jid = load.get('jid') || undefined;
@@ -81,7 +82,8 @@ export class LocalCommands {
     try {
       // Batches share a jid, but nobody may add returns to the job of another.
       const joined = caller.acl && jid ? await this.scope.store.job(jid) : undefined;
-      const publication = joined && joined.load.get('user') !== caller.name ? undefined : this.permitted(caller, asked);
+      const isForeign = joined && ['user', 'eauth'].some((key) => joined.load.get(key) !== asked.get(key));
+      const publication = isForeign ? undefined : this.permitted(caller, asked);
       if (!publication) {
         audit('denied');
         return failure('AuthorizationError', 'Authorization error occurred.');

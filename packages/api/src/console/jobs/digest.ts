@@ -15,11 +15,13 @@ const HEADLINE_LENGTH = 160;
 
 type Group = Omit<ResultGroup, 'count' | 'ids'> & { readonly ids: string[] };
 
+type Timing = Omit<SlowState, 'meanMs'> & { count: number; totalMs: number };
+
 /** What the results of one job have in common. Each result is read once, and only its place in a group is kept. */
 export class Digest {
   readonly groups = new Map<string, Group>();
   private readonly seen = new Set<string>();
-  private readonly timings = new Map<string, { count: number; totalMs: number; longestMs: number; minion: string }>();
+  private readonly timings = new Map<string, Timing>();
 
   /** Reads for a short while, failures first. Gives the number of results that are left. */
   async catchUp(store: Store, jid: string, outcomes: readonly ReturnOutcome[], isOnMaster: boolean): Promise<number> {
@@ -42,13 +44,10 @@ export class Digest {
   }
 
   slowest(count: number): SlowState[] {
-    return [...this.timings]
-      .sort(([, a], [, b]) => b.longestMs - a.longestMs)
+    return [...this.timings.values()]
+      .sort((a, b) => b.longestMs - a.longestMs)
       .slice(0, count)
-      .map(([key, { count, totalMs, longestMs, minion }]) => {
-        const { id, fun } = nameOf(key);
-        return { id, fun, meanMs: totalMs / count, longestMs, minion };
-      });
+      .map(({ count, totalMs, ...state }) => ({ ...state, meanMs: totalMs / count }));
   }
 
   private add(minion: string, value: Value, ending: Pick<Group, 'isFailure' | 'wasInterrupted'>): void {
@@ -70,9 +69,12 @@ export class Digest {
     for (const [name, state] of states ?? []) this.time(name, minion, durationOf(state));
   }
 
-  private time(key: string, minion: string, ms: number | null): void {
+  /** A state is known by its ID, since its name may differ from minion to minion. */
+  private time(stateKey: string, minion: string, ms: number | null): void {
+    const { id, fun } = nameOf(stateKey);
+    const key = `${fun} ${id}`;
     if (ms === null || (!this.timings.has(key) && this.timings.size >= MAX_TIMED_STATES)) return;
-    const timing = this.timings.get(key) ?? { count: 0, totalMs: 0, longestMs: ms, minion };
+    const timing = this.timings.get(key) ?? { id, fun, count: 0, totalMs: 0, longestMs: ms, minion };
     if (ms > timing.longestMs) Object.assign(timing, { longestMs: ms, minion });
     timing.count++;
     timing.totalMs += ms;

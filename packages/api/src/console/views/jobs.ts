@@ -45,13 +45,18 @@ export async function jobs(asked: Asked): Promise<JobList> {
   return { rows, older: older ?? null };
 }
 
+/** A name alone would not do: a user of `sharedsecret` chooses theirs. */
+function isOwn({ session }: Asked, load: Dict): boolean {
+  return load.get('user') === session.name && load.get('eauth') === session.eauth;
+}
+
 function loadFilter(asked: Asked): (load: Dict) => boolean {
   const seesAll = asked.may('runner', 'jobs.list_jobs');
   const tests = Object.entries({ fun: 'fun', target: 'tgt', user: 'user' })
     .map(([field, key]) => ({ key, wanted: asked.text(field) }))
     .filter(({ wanted }) => wanted !== '');
   return (load) =>
-    (seesAll || load.get('user') === asked.session.name) &&
+    (seesAll || isOwn(asked, load)) &&
     (asked.text('fun') !== '' || !ROUTINE.test(textAt(load, 'fun') ?? '')) &&
     tests.every(({ key, wanted }) => {
       const text = str(load.get(key) ?? '');
@@ -79,7 +84,7 @@ async function headOf(store: Store, { jid, load, minions }: JobRecord): Promise<
 async function readableJob(asked: Asked): Promise<{ store: Store; record: JobRecord }> {
   const store = await asked.shared.store();
   const record = await store.job(asked.text('jid'));
-  if (record?.load.get('user') !== asked.session.name) asked.require('runner', 'jobs.list_job');
+  if (!record || !isOwn(asked, record.load)) asked.require('runner', 'jobs.list_job');
   if (!record) throw new HttpError(404, 'There is no such job. It may be older than keep_jobs_seconds.');
   return { store, record };
 }

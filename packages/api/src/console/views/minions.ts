@@ -30,7 +30,7 @@ export async function minion(asked: Asked): Promise<MinionDetail> {
   const [found] = await describe(asked, [str(asked.fields.get('id') ?? '')]);
   if (!found) throw new HttpError(404, 'No minion with this id has an accepted key.');
   const grains =
-    found.grains && [...found.grains].map(([name, value]) => [str(name), readable(value, 10_000)] as const);
+    found.grains && [...found.grains].map(([name, value]) => [str(name), readable(inOneLine(value), 10_000)] as const);
   return { ...found.row, grains: grains?.sort(([a], [b]) => compareText(a, b)) ?? null };
 }
 
@@ -64,4 +64,13 @@ async function describe(asked: Asked, ids: readonly string[]): Promise<{ row: Mi
         grains,
       };
     });
+}
+
+/** A list of words, such as the processor's flags, would otherwise take a line for each. */
+function inOneLine(value: Value): Value {
+  const isWords =
+    Array.isArray(value) &&
+    value.length > 0 &&
+    value.every((item) => /^[^\s,]+$/.test(typeof item === 'string' ? item : ''));
+  return isWords ? value.join(', ') : value;
 }
