@@ -72,4 +72,5 @@ it('runs the demo fleet as an ordinary user', () => {
     setpriv --reuid demo --regid demo --clear-groups env HOME=/home/demo TSX_DISABLE_CACHE=1 node_modules/.bin/tsx scripts/demo.ts`);
   expect(output.match(/Failed: +0/g)).toHaveLength(3);
   expect(output).toMatch(/salt\/beacon\/web1\/shop\/ .*\n.*\/new .*\n.*\/ret\/web1 +it runs again/);
+  expect(output).toMatch(/console is at http:\/\/127\.0\.0\.1:\d+\/console\/\n.*password [\w-]{16}\n/);
 });

@@ -19,7 +19,7 @@ beforeAll(async () => {
   api = await ApiFleet.create({ health: { report_interval: 1 } });
   fleet = api.fleet;
   const motd = 'motd:\n  file.managed:\n    - name: {{ opts.root_dir }}/motd\n    - contents: new\n';
-  const broken = `{% if grains.id == 'web2' %}\nbroken:\n  test.configurable_test_state: [result: False, changes: False, comment: '${MARKUP}']\n{% endif %}\n`;
+  const broken = `{% if grains.id == 'web2' %}\nbroken:\n  file.exists: [name: '/${MARKUP}']\n{% endif %}\n`;
   fleet.write('states/site.sls', motd + broken);
   await seedAbsentMinions(fleet, 10_000, BIG_JOB);
   await fleet.startMaster();
@@ -93,7 +93,7 @@ it('previews, tries and confirms a state run', async () => {
   await see('2 of 3 returned');
   await page.getByRole('region', { name: 'Not returned' }).getByText('offline').waitFor();
   await page.locator('.diff .added').first().getByText('+new').waitFor();
-  await see(MARKUP);
+  await see(`Specified path /${MARKUP} does not exist`);
   expect([await page.locator('summary b').allTextContents(), motd()]).toEqual([['web2', 'web1'], 'old\n']);
 
   await page.getByRole('link', { name: 'Run for real' }).click();
