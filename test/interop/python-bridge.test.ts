@@ -191,6 +191,8 @@ describe('the long tail', () => {
     expect(apply()).toMatchObject([{ result: true, changes: { created: name } }, { result: true }]);
     expect(readFileSync(name, 'utf8')).toContain('PRIVATE KEY');
     expect(apply().map(({ changes }) => changes)).toEqual([{}, {}]);
+    write('_modules/borrower.py', "def run():\n    return __utils__['stringutils.human_to_bytes']('1K')");
+    expect(call('borrower.run')).toBe(1024);
     expect(call('sys.doc', ['cmd.run'])['cmd.run']).not.toContain('From /');
   });
 });

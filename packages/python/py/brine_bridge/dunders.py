@@ -84,6 +84,14 @@ class Functions(Mapping[str, Callable[..., Any]]):
     def value(self) -> Functions:
         return self
 
+    def missing_fun_string(self, name: str) -> str:
+        reason = ask("why_absent", self._kind, name)
+        return (
+            f"'{name.partition('.')[0]}' __virtual__ returned False: {reason}"
+            if reason
+            else f"'{name}' is not available."
+        )
+
     def _find(self, name: str) -> Callable[..., Any]:
         place = ask("find", self._kind, name) if isinstance(name, str) else None
         if place is None:

@@ -84,9 +84,9 @@ def _run(kind: str, path: str) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     dunders = {**COMMON, **BY_KIND.get(kind, {})}
     vars(module).update(dunders, **_state_dunders())
-    # As it loads, an extension may import the files beside it. Salt's own folders hold names such as `pip`.
-    folder = os.path.dirname(path)
-    is_added = folder not in sys.path and os.path.basename(os.path.dirname(folder)) != "salt"
+    # As it loads, an extension may import the files beside it. An installed package's would pass for `pip` or `redis`.
+    folder = os.path.dirname(os.path.dirname(path) if spec.submodule_search_locations else path)
+    is_added = folder not in sys.path and not os.path.exists(os.path.join(folder, "..", "__init__.py"))
     sys.path.extend([folder] if is_added else [])
     try:
         exec(_code_of(name, path), vars(module))

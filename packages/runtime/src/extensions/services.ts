@@ -47,6 +47,7 @@ export const PYTHON_SERVICES: Services = {
     if (!found || found.unavailable?.(context) !== undefined) return null;
     return (found as Partial<InPython>).python?.slice() ?? true;
   },
+  why_absent: (context, [kind, name]) => lookUp(context, kind as Kind, name as string)?.unavailable?.(context) ?? null,
   names(context, [kind]) {
     const names =
       kind === 'modules' || kind === 'states'
