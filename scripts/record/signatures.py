@@ -20,7 +20,8 @@ FOREIGN = re.compile(
 
 # Modules that 3008 may lack, and that are then taken from 3006.
 OLDER = re.compile(
-    r"^(alias|aliases|alternatives|data|debconf|dnsutil|ini|kmod|locale|logrotate|mysql.*|nftables|npm|postgres.*|ps|temp)$"
+    r"^(alias|aliases|alternatives|data|debconf|dnsutil|ini|kmod|locale|logrotate|mysql.*"
+    r"|nacl|nftables|npm|postgres.*|ps|temp)$"
 )
 
 # For each module and function, the distinct signatures of its providers.
