@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const suite = (name: string, include: string[], seconds: number) => ({
@@ -14,6 +15,8 @@ const suite = (name: string, include: string[], seconds: number) => ({
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
+    // Tests of daemons wait about as much as they work.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       // These two need only Node, and make up `npm test`.
       suite('unit', ['packages/*/test/**/*.test.ts'], 60),
