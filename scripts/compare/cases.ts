@@ -36,11 +36,11 @@ function slsNames(formula: string): string[] {
 
 /** The rows of a tab-separated file whose first line names the columns. */
 export function readCases(table: string, folder: string, grains: string): Case[] {
-  const [header = '', ...rows] = readFileSync(table, 'utf8').split(/\r?\n/);
-  const columns = header.split('\t');
+  const [header = '', ...rows] = new TextDecoder().decode(readFileSync(table)).split(/\r\n?|\n/);
+  const columns = header.split('\t').map((name) => name.trim().toLowerCase());
   return rows.flatMap((row, index) => {
     if (row.trim() === '') return [];
-    const cells = row.split('\t');
+    const cells = row.split('\t').map((text) => text.trim());
     const cell = (name: string): string | undefined => cells[columns.indexOf(name)]?.replace(/^-$/, '') || undefined;
     const fault = (cause: string) => new UserError(`${table}:${index + 2}: ${cause}`);
     const [repo, sls, pillarName] = ['repo', 'sls', 'pillar'].map(cell);
