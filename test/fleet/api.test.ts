@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { dumpJson } from '@brine/values';
@@ -92,6 +92,31 @@ it('holds a limited user to the minions that were checked, and out of the jobs o
   const job = await fleet.event(/^salt\/job\/\d+\/new$/, undefined, since);
   expect([job.get('tgt'), job.get('tgt_type'), job.get('user')]).toEqual([['db1'], 'list', 'web']);
   expect((await api.send({ token, post: '/', json: { ...PING, jid: '20990101000000000001' } })).status).toBe(401);
+});
+
+it("keeps a limited user from a returner's settings, and from searching pillar with find_job", async () => {
+  const token = await newToken('web');
+  const filename = join(fleet.root, 'written.json');
+  const toFile = { ret: 'rawfile_json', ret_kwargs: { filename } };
+  const send = (json, as = { token }) => api.send({ ...as, post: '/', json: { ...PING, ...json } });
+  expect((await send(toFile)).status).toBe(401);
+  const query = { client: 'local_async', fun: 'saltutil.find_job', arg: ['1'] };
+  expect((await send({ ...query, tgt: 'role:d*', tgt_type: 'grain' })).status).toBe(401);
+  const [{ jid }] = (await (await send({ ...query, tgt: 'db1', ret_kwargs: { filename } })).json()).return;
+  expect((await fleet.event(`salt/job/${jid}/publish`)).has('ret_kwargs')).toBe(false);
+  await send(toFile, { as: 'admin' });
+  await waitFor("the admin's returner", () => existsSync(filename));
+});
+
+it("gives the master's config to its caller, and neither to the bus nor to the job cache", async () => {
+  const wheel = async (fun) =>
+    (await (await api.send({ as: 'admin', post: '/', json: { client: 'wheel', fun } })).json()).return[0];
+  const { tag, data } = await wheel('config.values');
+  expect(data.return.sharedsecret).toBe('the-secret');
+  expect((await fleet.event(`${tag}/ret`)).get('return')).toBe('**********');
+  const stored = await (await api.send({ token: await newToken('web'), get: `/jobs/${data.jid}` })).text();
+  expect([stored.includes('wheel.config.values'), stored.includes('the-secret')]).toEqual([true, false]);
+  expect((await wheel('minions.connected')).data.return).toEqual(['db1', 'web1']);
 });
 
 it('streams events, with webhooks among them, until the session ends', async () => {

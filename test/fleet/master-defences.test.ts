@@ -139,6 +139,7 @@ describe('with a key of its own', () => {
   it("fires no event that is the master's or another minion's", async () => {
     const jid = '20200101000000000000';
     const forbidden = [jid, 'key', 'salt/key', 'salt/auth', 'salt/minion/bob/start', 'salt/beacon/bob/x', 'a\n\nb', ''];
+    forbidden.push('salt/netapi/hook/deploy');
     forbidden.push(...['new', 'publish', 'ret/alice', 'ret/bob', 'prog/bob/0'].map((end) => `salt/job/${jid}/${end}`));
     const allowed = ['app/deployed', 'salt/beacon/alice/load/', `salt/job/${jid}/prog/alice/0`];
     const tags = await tagsOf(async () => {
@@ -148,6 +149,12 @@ describe('with a key of its own', () => {
     });
     expect(tags).toEqual([...allowed, 'batched']);
     expect((await fleet.event('batched')).get('id')).toBe('alice');
+  });
+
+  it("cannot put another's id on the event of a failed state", async () => {
+    const failed = { 'service_|-a_|-a_|-running': { result: false, id: 'bob' } };
+    await alice.request('_return', { jid: 'req', fun: 'state.sls', retcode: 2, return: failed });
+    expect((await fleet.event('service.running')).get('id')).toBe('alice');
   });
 
   it('gains nothing by a replay, while a retry is answered', async () => {

@@ -24,7 +24,11 @@ const limitedTo = (allow_tgt: string, allow_tgt_type: string) => ({
 
 beforeAll(async () => {
   fleet = await Fleet.create({
-    peer: { web: ['test.ping', 'publish', { 'db*': [{ 'cmd.run': { args: ['uptime$'] } }] }], db: ['test.echo'] },
+    peer: {
+      web: ['test.ping', 'publish', { 'db*': [{ 'cmd.run': { args: ['uptime$'] } }] }],
+      db: ['test.echo', 'test.fib'],
+    },
+    publisher_acl_blacklist: { modules: ['test.fib'] },
     peer_run: { web: ['test.arg'] },
   });
   fleet.write('pillar/top.sls', 'base: {db: [secret]}');
@@ -82,6 +86,7 @@ describe('peers', () => {
     const answers = await Promise.all([
       publish(web2, 'test.ping', 'db'),
       publish(web, 'test.echo', 'db'),
+      publish(db, 'test.fib', 'web'),
       publish(web, 'test.ping,cmd.run', 'db', { arg: ['', 'reboot'] }),
       publish(web, 'cmd.run', 'db', { arg: ['uptime; reboot'] }),
       publish(web, 'cmd.run', '*', { arg: ['uptime'] }),
@@ -132,4 +137,5 @@ it.each([
   const faulty = await Fleet.create(config);
   const { status, stderr } = await faulty.run('salt-master', []).finally(() => faulty.close());
   expect([status, stderr]).toEqual([1, expect.stringContaining(message)]);
+  expect(stderr).toMatch(/master\/master:\d+:\d+: The option/);
 });

@@ -36,6 +36,7 @@ beforeAll(async () => {
       { 'salt/run/*': ['salt://echo.sls'] },
       { 'brine/reactor/error': ['salt://missing.sls'] },
     ],
+    publisher_acl_blacklist: { modules: ['test.fib'] },
     reactor_limits: { 'salt/job/*/ret/m1': { rate_limit: 3 } },
   });
   fleet.write('states/note.sls', NUMBERED_REACTION);
@@ -83,6 +84,7 @@ describe("the master's reactor", () => {
     ['yaml', '{% set a = 1 %}\n\na: b: c\n', 3, null, ''],
     ['runner', '\nfirst: runner.test.arg\nsecond: runner.test.agr\n', 3, 'second', "'test.agr' is not available"],
     ['target', 'a:\n  local.test.ping:\n    - tgt: nobody\n', 1, 'a', 'no minion matches nobody'],
+    ['function', 'a:\n  local.test.fib:\n    - tgt: m1\n', 1, 'a', 'publisher_acl_blacklist forbids'],
   ])('turns a fault in the %s into an event with file and line', async (name, text, line, reaction, error) => {
     await reactWith(name, text);
     expect(await failure(`try/${name}`)).toMatchObject({

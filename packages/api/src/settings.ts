@@ -1,4 +1,4 @@
-import { type Logger, UserError } from '@brine/host';
+import { type Logger, OptionError, UserError } from '@brine/host';
 import { Dict, dictAt, didYouMean, str, textsAt, type Value } from '@brine/values';
 
 export interface Settings {
@@ -129,7 +129,7 @@ class Block {
   }
 
   fail(name: string, problem: string): never {
-    throw new UserError(`rest_cherrypy: '${name}' ${problem}`);
+    throw new OptionError(['rest_cherrypy', name], `rest_cherrypy: '${name}' ${problem}`);
   }
 
   private take<T extends Value>(name: string, expected: string, fits: (value: Value) => value is T): T | undefined {

@@ -11,6 +11,8 @@ export interface Surroundings {
   readonly log: Logger;
   readonly counters: Counters;
   readonly watchStateRuns: StateRunWatcher;
+  /** Where the entry was written, to put before a message about it. */
+  placeOf?(entry: Entry): string;
   /** Why the entry cannot run. */
   fault(entry: Entry): Promise<string | undefined>;
   open(entry: Entry, scope: SensorScope): { sensor: Sensor; takesBaseline?: boolean };
@@ -60,7 +62,8 @@ export class Watch {
     const fault = await around.fault(entry);
     if (this.isStopped) return;
     if (fault !== undefined) {
-      around.log.error(`Beacon ${entry.name} configuration invalid, not running. ${fault}`);
+      const place = around.placeOf?.(entry) ?? '';
+      around.log.error(`${place}Beacon ${entry.name} configuration invalid, not running. ${fault}`);
       this.announce('invalid', { error: fault });
       return;
     }

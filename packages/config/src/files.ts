@@ -15,13 +15,15 @@ import {
   typeName,
   type Value,
 } from '@brine/values';
-import { loadYamlWithPositions } from '@brine/yaml';
+import { type LocatedYaml, loadYamlWithPositions } from '@brine/yaml';
 
 /** The options that a main file and its includes set, before defaults. */
 export class ConfigFiles {
   readonly settings: Dict;
   readonly warnings: string[] = [];
   private readonly origins = new Map<Value, () => SourcePosition | undefined>();
+  /** The last one read is first. */
+  private readonly documents: LocatedYaml[] = [];
   /** The account that the main file tells the daemon to run as. Salt's packages give it the `.d` folder. */
   private daemonUser: string | undefined;
 
@@ -41,6 +43,22 @@ export class ConfigFiles {
   /** Where an option was last set. */
   locate(key: Value): SourcePosition | undefined {
     return this.origins.get(key)?.();
+  }
+
+  /** Where each step of a path into an option was written, in the file that has most of them. */
+  trace(path: readonly Value[]): SourcePosition[] {
+    const follow = ({ data, locate }: LocatedYaml): SourcePosition[] => {
+      const found: SourcePosition[] = [];
+      let container: Value | undefined = data;
+      for (const step of path) {
+        const position = container instanceof Dict || Array.isArray(container) ? locate(container, step) : undefined;
+        if (!position) break;
+        found.push(position);
+        container = container instanceof Dict ? container.get(step) : (container as Value[])[Number(step)];
+      }
+      return found;
+    };
+    return this.documents.map(follow).reduce((best, found) => (found.length > best.length ? found : best), []);
   }
 
   fault(key: Value, reason: string): Error {
@@ -91,6 +109,7 @@ export class ConfigFiles {
       const reason = `A config file must hold 'option: value' lines, not a ${typeName(data)}`;
       throw new SourceError(reason, { file: path, line: 1, column: 1 });
     }
+    this.documents.unshift({ data, locate });
     for (const key of data.keys()) this.origins.set(key, () => locate(data, key));
     return data.copy();
   }

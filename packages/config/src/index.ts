@@ -8,6 +8,7 @@ export {
 } from './load.ts';
 export { openLog } from './log.ts';
 export { defaultOptions } from './options.ts';
+export { placeOf, withPlace } from './places.ts';
 export { sdbFunctions } from './sdb/functions.ts';
 export { resolveSdb } from './sdb/lookup.ts';
 export { type Survey, surveyConfig } from './survey.ts';

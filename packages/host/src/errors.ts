@@ -26,3 +26,12 @@ export class UserError extends Error {
     this.exitCode = exitCode;
   }
 }
+
+/** A fault in the config. `path` leads from an option's name to the key or index at fault, which gives its file and line. */
+export class OptionError extends UserError {
+  readonly path: readonly (string | number)[];
+  constructor(path: OptionError['path'], message: string) {
+    super(message);
+    this.path = path;
+  }
+}

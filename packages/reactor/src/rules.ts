@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
-import { errorMessage, type Logger, UserError } from '@brine/host';
-import { compileGlob, Dict, repr, str, truthy, type Value } from '@brine/values';
-import { loadYaml } from '@brine/yaml';
+import { errorMessage, type Logger, OptionError, UserError } from '@brine/host';
+import { compileGlob, Dict, formatPosition, repr, str, truthy, type Value } from '@brine/values';
+import { type LocatedYaml, loadYamlWithPositions } from '@brine/yaml';
 
 export interface Rule {
   readonly tag: string;
@@ -63,10 +63,15 @@ export class Rules {
     const version = versionOf(path);
     if (version === this.version) return undefined;
     this.version = version;
+    let map: LocatedYaml | undefined;
     try {
-      return readRules(loadYaml(readFileSync(path, 'utf8'), path), 'it');
+      map = loadYamlWithPositions(readFileSync(path, 'utf8'), path);
+      return readRules(map.data, 'it');
     } catch (error) {
-      throw new UserError(`Cannot use the reactor's map ${path}: ${errorMessage(error)}`);
+      const index = error instanceof OptionError ? error.path[1] : undefined;
+      const position = index === undefined ? undefined : map?.locate(map.data as Value[], index);
+      const place = position ? formatPosition(position) : path;
+      throw new UserError(`Cannot use the reactor's map ${place}: ${errorMessage(error)}`);
     }
   }
 }
@@ -82,14 +87,17 @@ function versionOf(path: string): string {
 
 function readRules(value: Value, subject: string): Rule[] {
   if (!truthy(value)) return [];
-  const refusal = (found: Value): UserError =>
-    new UserError(`${subject} must be a list whose items each have one tag and its files, not ${repr(found)}`);
+  const refusal = (found: Value, ...index: number[]): OptionError =>
+    new OptionError(
+      ['reactor', ...index],
+      `${subject} must be a list whose items each have one tag and its files, not ${repr(found)}`,
+    );
   if (!Array.isArray(value)) throw refusal(value);
-  return value.map((entry) => {
-    if (!(entry instanceof Dict) || entry.size !== 1) throw refusal(entry);
+  return value.map((entry, index) => {
+    if (!(entry instanceof Dict) || entry.size !== 1) throw refusal(entry, index);
     const [[tag, given]] = [...entry] as [[Value, Value]];
     const files = Array.isArray(given) ? given : given === null ? [] : [given];
-    if (!files.every((file) => typeof file === 'string')) throw refusal(entry);
+    if (!files.every((file) => typeof file === 'string')) throw refusal(entry, index);
     return { tag: str(tag), files, entry, matches: compileGlob(str(tag)) };
   });
 }

@@ -1,4 +1,4 @@
-import { UserError } from '@brine/host';
+import { OptionError } from '@brine/host';
 import { Dict, dictAt, didYouMean, listAt, numberAt, str, textAt, type Value } from '@brine/values';
 
 /** One entry of `reactor_limits`. */
@@ -20,13 +20,13 @@ const LIMIT_KEYS = ['debounce', 'rate_limit', 'rate_period', 'group_by'];
 /** Ten times this must still fit in a timer. */
 const MAX_SECONDS = 86_400;
 
-/** Throws `UserError`. */
+/** Throws `OptionError`. */
 export function readSettings(opts: Dict): Settings {
   const engine = reactorEngine(opts) ?? new Dict();
   const count = (option: string, fallback: number): number => {
     const value = engine.get(option.replace('reactor_', '')) ?? opts.get(option) ?? fallback;
     if (typeof value === 'number' && value >= 0) return value || fallback;
-    throw new UserError(`The option '${option}' must be a whole number`);
+    throw new OptionError([option], `The option '${option}' must be a whole number`);
   };
   const limits = [...(dictAt(opts, 'reactor_limits') ?? [])];
   return {
@@ -52,7 +52,8 @@ function reactorEngine(opts: Dict): Dict | undefined {
 }
 
 function readLimits(tag: string, entry: Value): Limits {
-  const refusal = (problem: string): UserError => new UserError(`In reactor_limits for '${tag}': ${problem}`);
+  const refusal = (problem: string): OptionError =>
+    new OptionError(['reactor_limits', tag], `In reactor_limits for '${tag}': ${problem}`);
   if (!(entry instanceof Dict)) throw refusal(`expected a dictionary of ${LIMIT_KEYS.join(', ')}`);
   for (const [key] of entry) {
     if (!LIMIT_KEYS.includes(str(key))) throw refusal(`'${str(key)}' is unknown.${didYouMean(str(key), LIMIT_KEYS)}`);

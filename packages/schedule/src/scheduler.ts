@@ -10,6 +10,8 @@ export interface SchedulerOptions {
   readonly counters: Counters;
   /** Resolves when the function has ended. */
   run(run: Run): Promise<void>;
+  /** Where a job was written, to put before a message about it. */
+  placeOf?(key: string): string;
   readonly clock?: Clock;
   readonly random?: () => number;
 }
@@ -78,11 +80,12 @@ export class Scheduler {
   }
 
   private entryFor(key: string, settings: Value, whens: Dict, moment: Moment): Entry {
-    const { log, counters, random = Math.random } = this.options;
+    const { log, counters, placeOf, random = Math.random } = this.options;
+    const subject = (): string => `${placeOf?.(key) ?? ''}The scheduled job '${key}'`;
     const [source, old] = [[settings, whens], this.entries.get(key)];
     if (old && equals(old.source, source)) return old;
     try {
-      const job = readJob(key, settings, whens, (message) => log.warning(`The scheduled job '${key}': ${message}`));
+      const job = readJob(key, settings, whens, (message) => log.warning(`${subject()}: ${message}`));
       return {
         source,
         timetable: old?.timetable?.adopt(job, moment) ? old.timetable : new Timetable(job, moment, random),
@@ -90,7 +93,7 @@ export class Scheduler {
     } catch (error) {
       if (!(error instanceof ScheduleProblem)) throw error;
       counters.add('scheduled_jobs_invalid');
-      log.error(`The scheduled job '${key}' will not run: ${error.message}`);
+      log.error(`${subject()} will not run: ${error.message}`);
       return { source, problem: error.message };
     }
   }

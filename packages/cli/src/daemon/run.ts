@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { type ConfigRequest, type LoadedConfig, openLog } from '@brine/config';
+import { type ConfigRequest, type LoadedConfig, openLog, withPlace } from '@brine/config';
 import { errorMessage, type Logger, UserError } from '@brine/host';
 import { type Dict, textAt, truthy } from '@brine/values';
 import { type CommandLine, logFlags, PATH, runCommand, UsageError } from '../command/index.ts';
@@ -52,7 +52,8 @@ async function start(spec: DaemonSpec, line: CommandLine, detached: boolean): Pr
     process.chdir('/');
     await spec.serve(opts, log, stopSignal(log), () => void (detached && reportStart()));
     return 0;
-  } catch (error) {
+  } catch (thrown) {
+    const error = withPlace(opts, thrown);
     // The caller prints it; this puts it in the log file too.
     if (error instanceof UserError) openLog(opts, { console: false }).log('critical', error.message);
     throw error;

@@ -1,8 +1,11 @@
 import { type Acl, type AclCall, compileTarget } from '@brine/match';
 import { splitArguments } from '@brine/runtime';
-import { Dict, dictAt, listAt, sequenceItems, str } from '@brine/values';
+import { Dict, dictAt, listAt, sequenceItems, str, textAt } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { targetOf } from '../jobs/targeting.ts';
+
+/** A returner's settings name files to write and to mail, and servers to give its password to. So they need a rule. */
+const RETURNER_SETTINGS = '--return_kwargs';
 
 /**
  * The publication to send if the rules allow it, and otherwise undefined. Publish it in the same turn of the loop,
@@ -14,6 +17,9 @@ export function permittedJob(
   publication: Dict,
 ): Dict | undefined {
   const calls = callsOf(publication);
+  if (calls.length > 0 && publication.has('ret_kwargs')) {
+    calls.push({ name: RETURNER_SETTINGS, args: [], kwargs: dictAt(publication, 'ret_kwargs') ?? new Dict() });
+  }
   if (acl.allowsJob(calls, () => false)) return publication;
   const { minions } = publisher.audience(publication);
   const covers = (expression: string): boolean => {
@@ -27,6 +33,15 @@ export function permittedJob(
   // Minions match grains and pillar themselves, so others than those checked here could take the job as theirs.
   const isOpenEnded = minions.length > 0 && targetOf(opts, publication).needsData;
   return isOpenEnded ? publication.copy().set('tgt', minions).set('tgt_type', 'list') : publication;
+}
+
+/** What a client sends to learn whether a job still runs, which needs no rule. Undefined for anything else. */
+export function statusQuery(publication: Dict): Dict | undefined {
+  // Any other target would tell which minions' grains or pillar fit it.
+  const isById = ['list', 'glob'].includes(textAt(publication, 'tgt_type') ?? '');
+  if (publication.get('fun') !== 'saltutil.find_job' || !isById) return undefined;
+  // Salt's client repeats the job's own.
+  return new Dict([...publication].filter(([key]) => key !== 'ret_kwargs'));
 }
 
 export function callsOf(publication: Dict): AclCall[] {

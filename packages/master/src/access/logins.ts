@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { sameSecret } from '@brine/crypto';
-import { errorMessage, UserError } from '@brine/host';
+import { errorMessage, OptionError } from '@brine/host';
 import type { EauthUser } from '@brine/match';
 import { Dict, dictAt, numberAt, str, textAt } from '@brine/values';
 import { Turnstile } from '../runners/turnstile.ts';
@@ -85,10 +85,14 @@ export class Logins {
 function openBackend(name: string, section: Dict, opts: Dict): Backend {
   if (name === 'pam') return pamBackend(opts);
   if (name === 'file') return fileBackend(section);
+  const path = ['external_auth', name];
   if (name !== 'sharedsecret') {
-    throw new UserError(`external_auth: Brine does not support '${name}'. Choose from pam, file and sharedsecret`);
+    throw new OptionError(
+      path,
+      `external_auth: Brine does not support '${name}'. Choose from pam, file and sharedsecret`,
+    );
   }
   const secret = textAt(opts, 'sharedsecret');
-  if (!secret) throw new UserError("external_auth: sharedsecret needs the option 'sharedsecret', as text");
+  if (!secret) throw new OptionError(path, "external_auth: sharedsecret needs the option 'sharedsecret', as text");
   return async (_, password) => (sameSecret(password, secret) ? [] : undefined);
 }

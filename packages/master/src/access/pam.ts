@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { bundlePath, UserError, which } from '@brine/host';
+import { bundlePath, OptionError, which } from '@brine/host';
 import { type Dict, textAt } from '@brine/values';
 import type { Backend } from './backend.ts';
 import { askHelper } from './helper.ts';
@@ -11,7 +11,11 @@ const PYTHONS = ['/usr/bin/python3', 'python3', '/usr/libexec/platform-python', 
 export function pamBackend(opts: Dict): Backend {
   const chosen = textAt(opts, 'auth.pam.python');
   const python = (chosen ? [chosen] : PYTHONS).map((name) => which(name)).find(Boolean);
-  if (!python) throw new UserError("external_auth: pam needs Python 3. Install it, or name it in 'auth.pam.python'");
+  if (!python)
+    throw new OptionError(
+      ['external_auth', 'pam'],
+      "external_auth: pam needs Python 3. Install it, or name it in 'auth.pam.python'",
+    );
   const service = textAt(opts, 'auth.pam.service') ?? 'login';
   const script = join(dirname(bundlePath('salt-master')), 'pam_check.py');
   return async (username, password) => {

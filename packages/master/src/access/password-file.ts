@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { sameSecret } from '@brine/crypto';
-import { UserError } from '@brine/host';
+import { OptionError } from '@brine/host';
 import { type Dict, didYouMean, str } from '@brine/values';
 import type { Backend } from './backend.ts';
 import { fitsHtpasswd } from './htpasswd.ts';
@@ -49,7 +49,7 @@ async function isListed(settings: Settings, lines: string[], username: string, p
 
 function readSettings(section: Dict): Settings {
   const fail = (name: string, problem: string): never => {
-    throw new UserError(`external_auth: file: '^${name}' ${problem}`);
+    throw new OptionError(['external_auth', 'file', `^${name}`], `external_auth: file: '^${name}' ${problem}`);
   };
   const settings = { ...DEFAULTS };
   for (const [key, value] of section) {

@@ -1,8 +1,9 @@
-import { errorMessage, isJid, UserError } from '@brine/host';
+import { errorMessage, isJid, OptionError } from '@brine/host';
 import { Acl, AclError } from '@brine/match';
 import { Dict, dict, dictAt, listAt, str, textAt, textsAt, type Value } from '@brine/values';
 import { parseArguments } from '@brine/yaml';
 import { callsOf, permittedJob } from '../access/job-check.ts';
+import { refuseBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import { publicationOf } from '../requests/local-commands.ts';
 import { hasPillarPattern, rulesByMinion, withinTimeLimit } from '../requests/minion-rights.ts';
@@ -40,7 +41,7 @@ function aclByMinion(opts: Dict, option: string, adapt: (rule: Value) => Value):
   try {
     new Acl((dictAt(opts, option)?.values().flat() ?? []).map(adapt));
   } catch (error) {
-    throw error instanceof AclError ? new UserError(`The option '${option}': ${error.message}`) : error;
+    throw error instanceof AclError ? new OptionError([option], `The option '${option}': ${error.message}`) : error;
   }
   return (id) => new Acl(rulesOf(id).map(adapt));
 }
@@ -68,6 +69,7 @@ async function publish(core: MasterCore, id: string, acl: Acl, load: Dict): Prom
   const request = dict({ ...callOf(load), tgt, tgt_type, ret: textAt(load, 'ret'), user: textAt(opts, 'user') });
   const wanted = publicationOf(opts, request).set(PUBLISHER_KEY, id);
   if (callsOf(wanted).some(({ name }) => name.startsWith('publish.'))) throw new Error('it could publish without end');
+  refuseBlacklisted(opts, wanted);
   if (hasPillarPattern(opts, tgt, tgt_type)) throw new Error('a minion may match pillar only exactly');
   const publication = withinTimeLimit(() => {
     // Matched here first, since a pattern that never ends is stopped only here.

@@ -1,3 +1,4 @@
+import { placeOf } from '@brine/config';
 import { errorMessage, generateJid } from '@brine/host';
 import { type Destination, destinationsOf } from '@brine/returners';
 import { describeRun, failedRun, type Run, reportForMaster, returnersOf, Scheduler } from '@brine/schedule';
@@ -8,7 +9,11 @@ import type { MasterCore } from '../core.ts';
 export function runSchedule(core: MasterCore): void {
   const schedule = dictAt(core.opts, 'schedule');
   if (!schedule?.size) return;
-  const scheduler = new Scheduler({ ...core, run: (run) => runAndReport(core, run) });
+  const scheduler = new Scheduler({
+    ...core,
+    placeOf: (key) => placeOf(core.opts, ['schedule', key]),
+    run: (run) => runAndReport(core, run),
+  });
   core.cleanups.add(() => scheduler.stop());
   scheduler.configure(schedule);
 }

@@ -71,6 +71,8 @@ export class Returns {
         const [, module, name] = /^(\w+)_\|-.*_\|-(\w+)$/s.exec(str(key)) ?? [];
         if (!module || !(state instanceof Dict) || state.get('result') !== false) continue;
         const data = state.copy().set('retcode', retcode);
+        // Reactors take `id` for the sender.
+        if (data.has('id')) data.set('id', id);
         this.scope.bus.fire(`${module}.${name}`, data);
         const more = { jid, id, success: false, return: `Error: ${module}.${name}`, fun, user: load.get('user') };
         this.scope.bus.fire(`salt/job/${jid}/sub/${id}/error/${fun}`, data.update(dict(more)));

@@ -3,7 +3,7 @@ import { TargetError } from '@brine/match';
 import type { Peer } from '@brine/transport';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
 import { type Caller, Gate, type Stranger } from '../access/gate.ts';
-import { permittedJob } from '../access/job-check.ts';
+import { permittedJob, statusQuery } from '../access/job-check.ts';
 import { isBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import type { Publisher } from '../jobs/publisher.ts';
@@ -104,8 +104,7 @@ export class LocalCommands {
     if (isBlacklisted(this.scope.opts, publication)) return undefined;
     if (!acl) return publication;
     if (acl.entries.length === 0) return undefined;
-    // Whoever may send a job must be able to ask whether it still runs.
-    return publication.get('fun') === 'saltutil.find_job' ? publication : permittedJob(this.scope, acl, publication);
+    return statusQuery(publication) ?? permittedJob(this.scope, acl, publication);
   }
 
   private async publish(publication: Dict, chosenJid: string | undefined, isSaltClient: boolean): Promise<Dict> {

@@ -5,7 +5,7 @@ const MAX_TAG_LENGTH = 1024;
 
 /** Tags that only the master and its commands fire. Reactors and clients act on them without question. */
 const RESERVED =
-  /^(?:\d{20}|key$|salt\/(?:auth|key|stats|event\/exit)$|(?:brine|syndic|minion\/refresh|resource\/refresh)\/|salt\/(?:job|run|wheel|cloud|cluster|presence|batch|syndic|fileserver|reactors|minion|beacon)(?:\/|$))/;
+  /^(?:\d{20}|key$|salt\/(?:auth|key|stats|event\/exit)$|(?:brine|syndic|minion\/refresh|resource\/refresh)\/|salt\/(?:job|run|wheel|cloud|cluster|presence|batch|syndic|fileserver|netapi|reactors|minion|beacon)(?:\/|$))/;
 
 /** Within the reserved tags, the parts that belong to the minion that they name. */
 const OWN = /^salt\/(?:(?:minion|beacon)|job\/\d[\d_]*\/(?:prog|start))\/([^/]+)(?:\/|$)/;

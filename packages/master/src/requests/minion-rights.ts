@@ -1,5 +1,5 @@
 import { Script } from 'node:vm';
-import { UserError } from '@brine/host';
+import { OptionError, UserError } from '@brine/host';
 import { expandCompound } from '@brine/match';
 import { compileRegex, Dict, dictAt, RegexError, sequenceItems, str, type Value } from '@brine/values';
 
@@ -10,7 +10,8 @@ import { compileRegex, Dict, dictAt, RegexError, sequenceItems, str, type Value 
 export function rulesByMinion(opts: Dict, option: string): (id: string) => Value[] {
   const grants = [...(dictAt(opts, option) ?? [])].map(([pattern, given]) => {
     const rules = sequenceItems(given);
-    if (!rules) throw new UserError(`The option '${option}' must give a list for '${str(pattern)}'`);
+    if (!rules)
+      throw new OptionError([option, str(pattern)], `The option '${option}' must give a list for '${str(pattern)}'`);
     return { ids: optionRegex(option, pattern), rules };
   });
   return (id) => grants.flatMap(({ ids, rules }) => (ids.fullmatch(id) ? rules : []));
@@ -21,7 +22,8 @@ export function optionRegex(option: string, pattern: Value): ReturnType<typeof c
     return compileRegex(str(pattern));
   } catch (error) {
     if (!(error instanceof RegexError)) throw error;
-    throw new UserError(
+    throw new OptionError(
+      [option, str(pattern)],
       `The option '${option}' holds '${str(pattern)}', which is no regular expression: ${error.message}`,
     );
   }

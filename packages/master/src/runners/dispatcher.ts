@@ -23,6 +23,7 @@ const NESTED_WORKERS = 64;
 const STORE_INTERVAL_MS = 50;
 /** A runner is listed for `jobs.master` once it has run this long. Listing costs more than a quick one does. */
 const LIST_AFTER_MS = 100;
+const MASK = '**********';
 
 /** Runs runners and wheel functions in warm workers, with Salt's events around each, and stores the results. */
 export class Dispatcher {
@@ -79,7 +80,7 @@ export class Dispatcher {
     );
     const retcode = ending.status === 'failed' ? 1 : undefined;
     report.update(dict({ return: ending.value, success: ending.success, retcode }));
-    const published = withoutPrivateKey(call, report);
+    const published = withoutSecrets(call, report);
     await this.remember(jid, published).catch((error) =>
       this.host.log.error(`Cannot store the result of ${call.name} (job ${jid}): ${errorMessage(error)}`),
     );
@@ -158,9 +159,13 @@ export class Dispatcher {
   }
 }
 
-/** A new private key goes to the caller alone: events and stored jobs reach databases and dashboards. */
-function withoutPrivateKey({ client }: RunnerCall, report: Dict): Dict {
+/**
+ * A new private key, and the config with its passwords, go to the caller alone: events and stored jobs reach databases,
+ * dashboards and users with fewer rights.
+ */
+function withoutSecrets({ client, name }: RunnerCall, report: Dict): Dict {
   const value = report.get('return');
-  if (client !== 'wheel' || !(value instanceof Dict) || !value.has('priv')) return report;
-  return report.copy().set('return', value.copy().set('priv', '**********'));
+  if (client !== 'wheel' || !(value instanceof Dict)) return report;
+  if (name === 'config.values') return report.copy().set('return', MASK);
+  return value.has('priv') ? report.copy().set('return', value.copy().set('priv', MASK)) : report;
 }

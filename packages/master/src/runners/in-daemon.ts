@@ -1,9 +1,9 @@
 import { BadTargetError, type MasterLink } from '@brine/client';
 import { decodeBody, type EventSubscription } from '@brine/events';
-import { errorMessage, UserError } from '@brine/host';
+import { errorMessage } from '@brine/host';
 import { TargetError } from '@brine/match';
 import { type Dict, dict, textAt, type Value } from '@brine/values';
-import { isBlacklisted } from '../access/policy.ts';
+import { refuseBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import { publicationOf } from '../requests/local-commands.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -36,7 +36,7 @@ export function dispatchInDaemon(core: Core): Dispatcher {
 async function publish({ opts, publisher }: Core, load: Dict): Promise<Value> {
   try {
     const publication = publicationOf(opts, load);
-    if (isBlacklisted(opts, publication)) throw new UserError('publisher_acl_blacklist forbids this job');
+    refuseBlacklisted(opts, publication);
     const published = await publisher.publish(publication, textAt(load, 'jid') || undefined);
     return dict({ load: { ...published, absent: await published.absent() } });
   } catch (error) {

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { combineBeacons, type Entry, readEntry, Station, withEnabled } from '@brine/beacons';
+import { combineBeacons, type Entry, readEntry, Station, type Surroundings, withEnabled } from '@brine/beacons';
+import { placeOf } from '@brine/config';
 import { watchStateRuns } from '@brine/runtime';
 import { Dict, dict, dictAt, numberAt, textAt, truthy, typeName, type Value } from '@brine/values';
 import { Courier } from '../beacons/courier.ts';
@@ -20,8 +21,11 @@ export function runBeacons(core: MinionCore): void {
   const apply = (mustRestart?: (entry: Entry) => boolean): null => {
     const beacons = combineBeacons(own(), fromPillar);
     if (!isRunning || (!station && beacons.size === 0)) return null;
-    station ??= openStation(core, sensors, ({ name, config }) => {
-      if (!fromPillar.has(name)) set(name, withEnabled(config, false));
+    station ??= openStation(core, sensors, {
+      placeOf: ({ name }) => (fromPillar.has(name) ? 'In pillar: ' : placeOf(opts, ['beacons', name])),
+      onSpent({ name, config }) {
+        if (!fromPillar.has(name)) set(name, withEnabled(config, false));
+      },
     });
     station.configure(beacons, mustRestart);
     return null;
@@ -70,14 +74,14 @@ export function runBeacons(core: MinionCore): void {
   });
 }
 
-function openStation(core: MinionCore, sensors: Sensors, onSpent: (entry: Entry) => void): Station {
+function openStation(core: MinionCore, sensors: Sensors, origins: Pick<Surroundings, 'placeOf' | 'onSpent'>): Station {
   const { opts, log, counters, cleanups, bus, link } = core;
   // Under steady polling V8 would keep doubling its space for young objects, up to 32 MB, and keep it.
   setFlagsFromString('--semi-space-growth-factor=1');
   const courier = link && new Courier({ opts, log, counters, deliver: (load) => link.request('_minion_event', load) });
   cleanups.add(() => courier?.close());
   return new Station({
-    ...{ log, counters, onSpent, id: textAt(opts, 'id') ?? '', watchStateRuns: () => watchStateRuns(opts) },
+    ...{ log, counters, ...origins, id: textAt(opts, 'id') ?? '', watchStateRuns: () => watchStateRuns(opts) },
     shortestMs: Math.max(SHORTEST_INTERVAL_SECONDS, numberAt(opts, 'loop_interval') ?? 1) * 1000,
     fault: (entry) => sensors.fault(entry),
     open: (entry, scope) => sensors.open(entry, scope),

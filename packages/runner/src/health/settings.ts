@@ -1,4 +1,4 @@
-import { UserError } from '@brine/host';
+import { OptionError } from '@brine/host';
 import { Dict, didYouMean, numberAt, str, textsAt, type Value } from '@brine/values';
 import type { Severity } from './records.ts';
 
@@ -32,7 +32,7 @@ export type AlertName = keyof typeof ALERTS;
 export type AlertSettings = { readonly [Name in AlertName]: Read<(typeof ALERTS)[Name]> };
 export type HealthSettings = Read<typeof PACE> & { readonly alerts: AlertSettings };
 
-/** The `health` option. Throws `UserError`. */
+/** The `health` option. Throws `OptionError`. */
 export function readHealthSettings(opts: Dict): HealthSettings {
   const given = sectionOf('health', opts.get('health'), [...Object.keys(PACE), 'alerts']);
   const pace = readSection('health', given, PACE);
@@ -51,8 +51,8 @@ export function readHealthSettings(opts: Dict): HealthSettings {
   return { ...pace, alerts: Object.fromEntries(alerts) };
 }
 
-function fault(path: string, expected: string): UserError {
-  return new UserError(`The option '${path}' must be ${expected}`);
+function fault(path: string, expected: string): OptionError {
+  return new OptionError(path.split('.'), `The option '${path}' must be ${expected}`);
 }
 
 /** A mapping within an option, which may be left out, and may have only these keys. */
@@ -63,8 +63,9 @@ export function sectionOf(path: string, given: Value | undefined, keys: readonly
     .keys()
     .map(str)
     .find((key) => !keys.includes(key));
-  if (unknown !== undefined) throw new UserError(`'${path}.${unknown}' is not an option.${didYouMean(unknown, keys)}`);
-  return section;
+  if (unknown === undefined) return section;
+  const problem = `'${path}.${unknown}' is not an option.${didYouMean(unknown, keys)}`;
+  throw new OptionError([...path.split('.'), unknown], problem);
 }
 
 /** Each setting must be of the kind that its default is. */

@@ -1,6 +1,7 @@
 import { isJid } from '@brine/host';
 import { REACTOR_USER, type Reaction, Reactor } from '@brine/reactor';
 import { type Dict, dict, str, textAt, truthy, type Value } from '@brine/values';
+import { refuseBlacklisted } from '../../access/policy.ts';
 import type { MasterCore } from '../../core.ts';
 import { publicationOf } from '../../requests/local-commands.ts';
 import type { RunnerCall } from '../../runners/call.ts';
@@ -40,7 +41,9 @@ async function publish({ opts, publisher }: MasterCore, { fun, args, kwargs, ter
   const load = terms.copy().update(dict({ fun, arg, kwargs: terms, user: textAt(opts, 'user') }));
   const chosenJid = truthy(terms.get('jid')) ? str(terms.get('jid') ?? null) : undefined;
   if (chosenJid !== undefined && !isJid(chosenJid)) throw new Error('a jid must be 20 digits');
-  const { jid } = await publisher.publish(publicationOf(opts, load), chosenJid);
+  const publication = publicationOf(opts, load);
+  refuseBlacklisted(opts, publication);
+  const { jid } = await publisher.publish(publication, chosenJid);
   if (jid === undefined) throw new Error(`no minion matches ${str(terms.get('tgt') ?? null)}`);
 }
 

@@ -1,3 +1,4 @@
+import { placeOf } from '@brine/config';
 import { namedTimes, Scheduler, saveSchedule, withChanges } from '@brine/schedule';
 import { Dict, dict, dictAt, str, truthy, type Value } from '@brine/values';
 import type { MinionCore } from '../../core.ts';
@@ -12,7 +13,11 @@ const HOUSEKEEPING = /^__(?:mine_interval|master_alive|master_failback|update_gr
 export function runSchedule(core: MinionCore): void {
   const { opts, log, desk, workshop, cleanups } = core;
   const send = returnSender(core);
-  const scheduler = new Scheduler({ ...core, run: (run) => runAndReport(core, run, send) });
+  const scheduler = new Scheduler({
+    ...core,
+    placeOf: (key) => (own.has(key) ? placeOf(opts, ['schedule', key]) : 'In pillar: '),
+    run: (run) => runAndReport(core, run, send),
+  });
   cleanups.add(() => scheduler.stop());
   let own = new Dict([...(dictAt(opts, 'schedule') ?? [])].filter(([name]) => !HOUSEKEEPING.test(str(name))));
   if (truthy(opts.get('mine_enabled'))) own.set(MINE_JOB, mineJob(opts));
