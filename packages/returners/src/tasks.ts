@@ -65,7 +65,7 @@ async function withSink<T>(open: () => Promise<Sink>, use: (sink: Sink) => T): P
 class Delivery {
   private readonly shipment: Dict;
   private readonly feed: Feed;
-  private readonly deadline = Date.now() + REPORT_AFTER_MS;
+  private readonly deadline = performance.now() + REPORT_AFTER_MS;
   private readonly rejections: string[] = [];
   private done = 0;
 
@@ -85,7 +85,7 @@ class Delivery {
 
   /** A rejected batch is halved until the entry at fault is alone. */
   private async send(sink: Sink, entries: readonly Entry[]): Promise<void> {
-    if (this.done > 0 && Date.now() > this.deadline) return;
+    if (this.done > 0 && performance.now() > this.deadline) return;
     try {
       await sink.write(entries.flatMap((entry) => itemsOf(entry, this.feed, textOf(this.shipment, 'id'))));
     } catch (error) {
