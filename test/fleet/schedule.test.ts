@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { openStore } from '@brine/store';
 import { type Dict, dumpJson } from '@brine/values';
@@ -19,7 +19,7 @@ const toFile = (name: string) => ({ returner: 'rawfile_json', return_kwargs: { f
 beforeAll(async () => {
   fleet = await Fleet.create();
   fleet.configureMaster({
-    peer: { m1: ['schedule.add'] },
+    peer: { m1: ['schedule.add', 'test.ping'] },
     schedule: { tidy: { function: 'test.arg', args: ['x'], seconds: 2, ...toFile('master.json') } },
   });
   fleet.write('pillar/top.sls', 'base: {m1: [jobs]}');
@@ -55,7 +55,9 @@ it('runs the jobs of the config, and reports those that fail', async () => {
   expect(await returned('states')).toMatchObject({ out: 'highstate', retcode: 2, success: true });
   expect(await returned('typo')).toMatchObject({ retcode: 254, return: expect.stringContaining("mean 'test.ping'") });
   expect(await returned('raising')).toMatchObject({ success: false, return: expect.stringContaining('oh no') });
-  await fleet.minions.get('m1')?.logged("The scheduled job 'faulty' will not run: 'when' holds 'teatime'");
+  await fleet.minions
+    .get('m1')
+    ?.logged("minion.d/jobs.conf:7:3: The scheduled job 'faulty' will not run: 'when' holds 'teatime'");
   const [all] = await on('m1', ['schedule.list', [], { show_all: true, return_yaml: false }]);
   expect(Object.keys(all).filter((name) => name.startsWith('__'))).toEqual(['__mine_interval']);
 });
@@ -80,6 +82,37 @@ it('follows pillar, whose jobs cannot be changed here', async () => {
   expect(Date.parse(status._next_fire_time) - Date.parse(status._last_run)).toBeCloseTo(86_400_000, -4);
   fleet.write('pillar/jobs.sls', '');
   expect(await on('m1', ['saltutil.refresh_pillar'], ['schedule.is_enabled', ['given']])).toEqual([true, {}]);
+});
+
+it('reloads schedule.conf, and refuses one without jobs', async () => {
+  fleet.write('m1/minion.d/schedule.conf', 'schedule: {fresh: {function: test.true, days: 1}}');
+  expect(await on('m1', ['schedule.reload'])).toMatchObject([{ result: true }]);
+  await returned('fresh');
+  fleet.write('m1/minion.d/schedule.conf', 'schedule:');
+  expect(await on('m1', ['schedule.reload'])).toMatchObject([{ result: false }]);
+  rmSync(at('m1/minion.d/schedule.conf'));
+});
+
+it('publishes via its own master only', async () => {
+  const publish = async (via: string) =>
+    (await fleet.salt(['m1', 'publish.publish', 'm2', 'test.ping', 'timeout=60', `via_master=${via}`])).m1;
+  expect(await publish('127.0.0.1')).toEqual({ m2: true });
+  expect(await publish('other')).toContain("via_master is other, but this minion's master is 127.0.0.1");
+});
+
+it('runs before its key is accepted if asked to, with schedule_returner, and says where a beacon is wrong', async () => {
+  fleet.write('m3/minion.d/beacons.conf', 'beacons:\n  load: {}');
+  const minion = fleet.startMinion('m3', 'brine', {
+    scheduler_before_connect: true,
+    beacons_before_connect: true,
+    schedule_returner: 'rawfile_json',
+    'rawfile_json.filename': at('m3.json'),
+    schedule: { alone: { function: 'test.echo', args: ['unaccepted'], days: 1 } },
+  });
+  const line = await waitFor('the returner', () => lines('m3.json')[0]);
+  expect(JSON.parse(line)).toMatchObject({ schedule: 'alone', return: 'unaccepted' });
+  await minion.logged('minion.d/beacons.conf:2:3: Beacon load configuration invalid');
+  await minion.stop();
 });
 
 it('applies the states from salt-call, and keeps their jobs through a restart', async () => {

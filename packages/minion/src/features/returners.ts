@@ -1,6 +1,6 @@
 import { destinationsOf } from '@brine/returners';
 import { RESUME_SERVICE } from '@brine/runtime';
-import type { Dict } from '@brine/values';
+import { type Dict, truthy } from '@brine/values';
 import type { MinionCore } from '../core.ts';
 
 /** Delivers what an earlier run, or `salt-call`, left in the returners' spool. */
@@ -11,8 +11,10 @@ export function resumeReturners({ opts, returners, desk, ready, inBackground }: 
     return null;
   });
   desk.add('returners.query', (question) => returners.query(question as Dict));
+  // Jobs that run without a master must not wait for one to reach their returners.
+  const isDue = truthy(opts.get('scheduler_before_connect')) ? Promise.resolve() : ready;
   inBackground(
     'resume the returners',
-    ready.then(() => returners.start()),
+    isDue.then(() => returners.start()),
   );
 }
