@@ -2,6 +2,7 @@ import { type Args, defineState, type Outcome, type Plan, param, type StateConte
 import { str } from '@brine/values';
 import type { Subject } from '../subject.ts';
 import { planKeyedCalls } from './keyed.ts';
+import { untilNoEval } from './loop.ts';
 import { planNamedCall } from './named.ts';
 
 const PARAMS = { name: param.value(), kwargs: param.keywords() };
@@ -30,4 +31,4 @@ const wait = defineState({
   onWatch: plan,
 });
 
-export const moduleSubject: Subject = { functions: [], states: [run, wait] };
+export const moduleSubject: Subject = { functions: [], states: [run, wait, untilNoEval] };

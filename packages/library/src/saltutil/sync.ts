@@ -8,7 +8,8 @@ import { Problems, selectByTop, withMasterOptions } from '@brine/state';
 import { Dict, textAt, type Value } from '@brine/values';
 
 /** In the order of `sync_all`'s answer. */
-const KINDS = `tops clouds beacons modules states sdb grains renderers returners output utils log_handlers executors
+export const KINDS =
+  `tops clouds beacons modules states sdb grains renderers returners output utils log_handlers executors
   proxymodules engines thorium serializers matchers resources pillar wrapper`.split(/\s+/);
 /** A minion with a master has no use for these. */
 const MASTERLESS_KINDS = ['tops', 'pillar', 'wrapper'];

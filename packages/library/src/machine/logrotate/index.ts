@@ -1,8 +1,9 @@
 import { defineFunction, InvocationError, param } from '@brine/plugin';
 import { Dict, str, truthy, type Value } from '@brine/values';
 import type { Subject } from '../../subject.ts';
-import { lineParam, readLines, writeLines } from '../config-files.ts';
+import { readLines, writeLines } from '../config-files.ts';
 import { type Config, formatSettings, readConfig } from './config.ts';
+import { conf_file, setParams, setState } from './state.ts';
 
 /** Zero is a real value, as in `rotate 0`. */
 const isRemoval = (value: Value): boolean => value !== 0 && !truthy(value);
@@ -36,8 +37,6 @@ function setInBlock({ values, places }: Config, log: string, key: string, value:
   writeLines(place?.path ?? mainFile, lines);
 }
 
-const conf_file = param.text('/etc/logrotate.conf');
-
 const functions = [
   defineFunction({
     name: 'logrotate.show_conf',
@@ -57,7 +56,7 @@ const functions = [
   defineFunction({
     name: 'logrotate.set',
     doc: 'Sets the global directive `key` to `value` or, given `setting`, the directive `value` in the block of the log `key`. True stands for a bare directive, and False removes one.',
-    params: { key: lineParam(), value: param.value(), setting: param.value(null), conf_file },
+    params: setParams,
     run(_, { key, value, setting, conf_file: path }) {
       if (setting === null) setGlobal(readConfig(path), key, value, path);
       else setInBlock(readConfig(path), key, str(value), setting, path);
@@ -66,4 +65,4 @@ const functions = [
   }),
 ];
 
-export const logrotateTopic: Subject = { functions };
+export const logrotateTopic: Subject = { functions, states: [setState] };
