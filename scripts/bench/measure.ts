@@ -43,7 +43,7 @@ export function megabytes(root: number): number {
   return (own.reduce((a, b) => a + b) + mapped) / 1024;
 }
 
-function median(samples: readonly number[]): number {
+export function median(samples: readonly number[]): number {
   const sorted = samples.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
