@@ -1,0 +1,31 @@
+import type { Violation } from './checker.ts';
+import type { Entry } from './history.ts';
+import { Timeline } from './timeline.ts';
+
+const SHOWN_VIOLATIONS = 40;
+
+function tally(title: string, names: readonly string[]): string {
+  const counts = [...new Set(names)].sort().map((name) => `${name} ${names.filter((each) => each === name).length}`);
+  return `${title}: ${names.length}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`;
+}
+
+export function report(entries: readonly Entry[], violations: readonly Violation[]): string {
+  const timeline = new Timeline(entries);
+  const states = (type: 'audited' | 'answered'): string[] =>
+    timeline.all(type).flatMap(({ standings }) => Object.values(standings).map(({ state }) => state));
+  const [faults, healed] = [timeline.all('fault'), timeline.all('healed')];
+  const overlaps = faults.map(({ at }, index) => index + 1 - healed.filter((each) => each.at < at).length);
+  const kinds = faults.map(({ kind }) => kind);
+  const rules = violations.map(({ rule }) => rule);
+  return [
+    tally('Faults', kinds),
+    `Most faults at once: ${Math.max(0, ...overlaps)}`,
+    `Jobs: ${timeline.all('submitted').length} sent, ${timeline.all('audited').length} stored`,
+    `Runs on a minion: ${timeline.all('started').length} started, ${timeline.all('finished').length} finished`,
+    `Returns seen: ${timeline.all('announced').length} as events, ${timeline.all('printed').length} from salt`,
+    tally('States on the way', states('answered')),
+    tally('States in the end', states('audited')),
+    tally('Violations', rules),
+    ...violations.slice(0, SHOWN_VIOLATIONS).map(({ rule, what }) => `  ${rule}: ${what.slice(0, 400)}`),
+  ].join('\n');
+}
