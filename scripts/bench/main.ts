@@ -5,6 +5,7 @@ import { TABLE_HEAD, tableRow } from './measure.ts';
 import { presenceRows } from './presence.ts';
 import { pythonRows } from './python.ts';
 import { reactorRows } from './reactor.ts';
+import { restartRows } from './restart.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
 
@@ -14,6 +15,7 @@ const PARTS = new Map([
   ['reactor', reactorRows],
   ['python', pythonRows],
   ['presence', presenceRows],
+  ['restart', restartRows],
 ]);
 
 async function main(names: string[]): Promise<void> {

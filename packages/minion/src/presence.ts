@@ -23,6 +23,8 @@ export interface PresenceOptions {
 
 /** Publications that may wait, while the minion signs in again. One more is dropped. */
 const MAX_WAITING = 10_000;
+/** A master that restarts, or whose host reboots, is back within this. A refused connection costs it nothing. */
+const RESTART_MS = 120_000;
 
 /** Keeps the minion signed in and subscribed, through every outage. */
 export class Presence {
@@ -39,7 +41,7 @@ export class Presence {
   constructor(options: PresenceOptions) {
     this.options = options;
     this.reader = new PublicationReader(options.opts, options.log, options.counters, options.link);
-    this.backoff = new Backoff(options.opts);
+    this.backoff = new Backoff(options.opts, RESTART_MS);
   }
 
   /** Resolves when told to stop. Rejects only for what no amount of waiting will mend. */

@@ -5,6 +5,8 @@ import { MAX_MESSAGE_BYTES } from './limits.ts';
 import type { Connection } from './zmtp/connection.ts';
 
 const DELIMITER = Buffer.alloc(0);
+/** A master whose host went down could not hang up. Once it is back, the next packet brings a reset. */
+const NUDGE_MS = 5000;
 
 /** A ZeroMQ REQ connection, which carries one request at a time. */
 class Line {
@@ -30,6 +32,7 @@ class Line {
 
   async exchange(request: Uint8Array, timeoutMs: number): Promise<Buffer> {
     const timer = setTimeout(() => this.connection.close(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const nudges = setInterval(() => this.connection.heartbeat(Number.POSITIVE_INFINITY), NUDGE_MS);
     try {
       return await new Promise((resolve, reject) => {
         this.current = { request, resolve, reject };
@@ -37,6 +40,7 @@ class Line {
       });
     } finally {
       clearTimeout(timer);
+      clearInterval(nudges);
       this.current = undefined;
     }
   }
