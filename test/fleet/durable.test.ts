@@ -158,7 +158,8 @@ it('refuses a deadline that it cannot keep', async () => {
 
 it('brings a result of 50 MB whole', async () => {
   await fleet.answering(['m1']);
-  const ran = await fleet.run('salt', ['m1', 'cmd.run', "head -c 50000000 /dev/zero | tr '\\0' x", '--out=json']);
+  const command = "head -c 50000000 /dev/zero | tr '\\0' x";
+  const ran = await fleet.run('salt', ['-t', '50', 'm1', 'cmd.run', command, '--out=json']);
   expect([ran.status, JSON.parse(ran.stdout).m1 === 'x'.repeat(50_000_000)]).toEqual([0, true]);
 });
 

@@ -165,9 +165,12 @@ export class Jobs {
     const unlisted = [...this.open].filter(
       ([jid, { publication }]) => !jids.has(jid) && !this.instant.canAnswer(publication),
     );
-    const describe = ({ publication, hasEnded }: OpenJob): Dict =>
-      dict({ pid: 0, stage: hasEnded ? 'returning' : 'queued' }).update(publication);
-    return [...listed, ...unlisted.map(([, job]) => describe(job))];
+    // A worker leaves the list before it hands in its result, and on a full disk it is never on it.
+    const stageOf = (jid: string, { hasEnded }: OpenJob): string =>
+      hasEnded ? 'returning' : this.journal.isClaimed(jid) ? 'running' : 'queued';
+    const describe = ([jid, job]: [string, OpenJob]): Dict =>
+      dict({ pid: 0, stage: stageOf(jid, job) }).update(job.publication);
+    return [...listed, ...unlisted.map(describe)];
   }
 }
 

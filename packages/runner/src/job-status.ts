@@ -76,11 +76,11 @@ function ofSilence(answer: Dict | undefined, delivery: Dict | undefined, isSalt:
     };
   }
   if (delivery && !isSalt) {
-    if (truthy(delivery.get('taken')) && !answer)
-      return { state: 'offline', detail: 'The minion took the job, and has left' };
-    const deadline = new Date(numberAt(delivery, 'deadline') ?? 0);
-    if (deadline.getTime() > Date.now()) return { state: 'queued', detail: `It waits until ${deadline.toISOString()}` };
-    return { state: 'expired', detail: `The minion was not back by ${deadline.toISOString()}` };
+    const deadline = new Date(numberAt(delivery, 'deadline') ?? 0).toISOString();
+    if (truthy(delivery.get('expired'))) return { state: 'expired', detail: `The minion was not back by ${deadline}` };
+    if (!truthy(delivery.get('taken'))) return { state: 'queued', detail: `It waits until ${deadline}` };
+    if (answer) return { state: 'queued', detail: 'It is on its way to the minion' };
+    return { state: 'offline', detail: 'The minion took the job, and has left' };
   }
   if (answer) return { state: 'offline', detail: 'The minion was away when the job was sent, and has not run it' };
   return { state: 'offline', detail: 'The minion does not answer' };

@@ -7,10 +7,14 @@ export interface Delivery {
   readonly deadline: number;
   /** Whether the minion may have started the job. */
   readonly isTaken: boolean;
+  /** Whether `expire` has ruled the job out. */
+  readonly isExpired: boolean;
 }
 
 export interface Deliveries {
   of(jid: string): Promise<Delivery[]>;
+  /** Rules out those that are overdue and not taken, so that no clock that is set back can revive them. */
+  expire(jid: string, now: number): Promise<void>;
   /**
    * Marks and gives the publications that a minion must start now, oldest first. `open` are the jids that it already
    * has; any other that it once took never reached it.

@@ -71,7 +71,9 @@ it('opens a store of format 1, whole', async () => {
   expect(repr(returned.result)).toBe(
     repr(dict({ return: new Dict([[80, new Tuple([new Float(1), 2n ** 70n, Buffer.of(255)])]]) })),
   );
-  expect(await store.deliveries.of('1')).toEqual([{ minion: 'b', deadline: 4102444800000, isTaken: true }]);
+  expect(await store.deliveries.of('1')).toEqual([
+    { minion: 'b', deadline: 4102444800000, isTaken: true, isExpired: false },
+  ]);
   expect([...(await store.documents.all('kind'))]).toEqual([['key', { a: [1] }]]);
   expect([minion.protocol, repr(minion.grains ?? null), minion.pillar]).toEqual([3, "{'os': 'Debian'}", undefined]);
   store.close();
@@ -108,7 +110,10 @@ it('hands a waiting job out again only if it never arrived, and never after its 
   expect([await take(1), await take(2, '1', '2'), await take(3, '1')]).toEqual([2, 0, 1]);
   await store.addReturn(result('1', 'a'));
   expect([await take(4, '2'), await store.deliveries.of('1'), await take(100)]).toEqual([0, [], 0]);
-  expect(await store.deliveries.of('2')).toEqual([{ minion: 'a', deadline: 100, isTaken: false }]);
+  expect(await store.deliveries.of('2')).toEqual([{ minion: 'a', deadline: 100, isTaken: false, isExpired: false }]);
+  await store.deliveries.expire('2', 100);
+  // The clock has been set back.
+  expect([await take(5), await store.deliveries.of('2')]).toMatchObject([0, [{ isExpired: true }]]);
   store.close();
 });
 

@@ -15,7 +15,14 @@ export function serveDeliveries({ minionCommands, desk, store }: MasterCore): vo
     return returns.map(({ minion, result }) => dict({ id: minion, ...details }).update(result));
   });
   desk.add('jobs.deliveries', async (jid) => {
+    // If that cannot be stored, the job is not yet said to have expired.
+    await store.deliveries.expire(str(jid), Date.now()).catch(() => {});
     const owed = await store.deliveries.of(str(jid));
-    return new Dict(owed.map(({ minion, deadline, isTaken }) => [minion, dict({ deadline, taken: isTaken })]));
+    return new Dict(
+      owed.map(({ minion, deadline, isTaken, isExpired }) => [
+        minion,
+        dict({ deadline, taken: isTaken, expired: isExpired }),
+      ]),
+    );
   });
 }

@@ -64,7 +64,12 @@ export class Execution {
       this.journal.add(jid, publication);
       return undefined;
     } catch (error) {
-      return `the minion cannot write its journal: ${errorMessage(error)}`;
+      try {
+        this.journal.addStub(jid, publication);
+        return undefined;
+      } catch {
+        return `the minion cannot write its journal: ${errorMessage(error)}`;
+      }
     }
   }
 

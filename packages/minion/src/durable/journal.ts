@@ -18,15 +18,18 @@ import {
   unlessMissing,
   writeFileAtomic,
 } from '@brine/host';
-import { compareText, Dict, pack, textAt, unpack, type Value } from '@brine/values';
+import { compareText, Dict, dict, pack, str, textAt, unpack, type Value } from '@brine/values';
 
 const FORMAT = 1;
+/** The longest link that ext4 keeps within its inode. */
+const STUB_BYTES = 59;
 
 /**
- * A job's files are `JID.PART`: the publication; a link that names the process which took it; and its result, which is
- * renamed once its returners have it. They are removed in this order, so that no remainder looks like an unfinished job.
+ * A job's files are `JID.PART`: the publication, or on a full disk a link that names its function; a link that names the
+ * process which took it; and its result, which is renamed once its returners have it. They are removed in this order,
+ * so that no remainder looks like an unfinished job.
  */
-const PARTS = ['job', 'owner', 'result', 'spooled'] as const;
+const PARTS = ['job', 'stub', 'owner', 'result', 'spooled'] as const;
 type Part = (typeof PARTS)[number];
 
 export interface JournalEntry {
@@ -47,6 +50,12 @@ export class JobJournal {
     this.write(this.path(jid, 'job'), [FORMAT, publication]);
   }
 
+  /** Enough to report the job as interrupted, and never to run it again. A short link needs no free block. */
+  addStub(jid: string, publication: Dict): void {
+    symlinkSync(`${FORMAT} ${str(publication.get('fun') ?? null)}`.slice(0, STUB_BYTES), this.path(jid, 'stub'));
+    syncDirectory(this.folder);
+  }
+
   /** Takes a job for this process. Exactly one process ever gets true. */
   claim(jid: string): boolean {
     try {
@@ -56,7 +65,7 @@ export class JobJournal {
       throw error;
     }
     // The link was also free if the job has come and gone.
-    if (existsSync(this.path(jid, 'job'))) return true;
+    if (existsSync(this.path(jid, 'job')) || this.link(jid, 'stub')) return true;
     rmSync(this.path(jid, 'owner'), { force: true });
     return false;
   }
@@ -78,9 +87,13 @@ export class JobJournal {
     return [...new Set(names.map((name) => name.split('.')[0]))].filter(isJid).sort(compareText);
   }
 
+  isClaimed(jid: string): boolean {
+    return this.link(jid, 'owner') !== undefined;
+  }
+
   /** Whether a live process has claimed the job, and has not finished it. */
   isBeingRun(jid: string): boolean {
-    const owner = unlessMissing(() => readlinkSync(this.path(jid, 'owner')));
+    const owner = this.link(jid, 'owner');
     if (owner === undefined || owner !== identityOf(Number.parseInt(owner, 10))) return false;
     return !existsSync(this.path(jid, 'result'));
   }
@@ -91,7 +104,8 @@ export class JobJournal {
       const bytes = unlessMissing(() => readFileSync(this.path(jid, part)));
       if (bytes) return { ...decode(bytes, this.path(jid, part)), isSpooled: part === 'spooled' };
     }
-    return undefined;
+    const fun = this.link(jid, 'stub')?.replace(/^\d+ /, '');
+    return fun === undefined ? fun : { publication: dict({ jid, fun, arg: [] }), result: undefined, isSpooled: false };
   }
 
   /** Drops what a write or a removal that was cut off has left. */
@@ -106,6 +120,10 @@ export class JobJournal {
 
   private path(jid: string, part: Part): string {
     return join(this.folder, `${jid}.${part}`);
+  }
+
+  private link(jid: string, part: Part): string | undefined {
+    return unlessMissing(() => readlinkSync(this.path(jid, part)));
   }
 
   private write(path: string, content: Value): void {
