@@ -1,0 +1,90 @@
+import { expect, it } from 'vitest';
+import { check } from '../../scripts/faults/checker.ts';
+import { Random } from '../../scripts/faults/random.ts';
+import { trendOf } from '../../scripts/soak/flatness.ts';
+
+const [job, jid, minion] = ['job-1', '1', 'm1'];
+const RIGHT = '"job-1@m1."';
+const AWAY = { state: 'offline', detail: 'The minion was away when the job was sent, and has not run it' };
+
+const sent = (more = {}) => [
+  { type: 'submitted', job, minions: [minion], exitCode: 0, ...more },
+  { type: 'accepted', job, jid },
+];
+const started = { type: 'started', job, minion, worker: 7 };
+const finished = { type: 'finished', job, minion };
+const announced = (result = RIGHT) => ({ type: 'announced', jid, minion, result });
+const killed = (pids, isDaemon = false) => ({ type: 'killed', host: minion, pids, isDaemon });
+const disk = (isFull) => ({ type: 'disk', host: minion, isFull });
+const standings = (state) => ({ [minion]: typeof state === 'string' ? { state } : state });
+const asked = { type: 'asked', job, question: 1 };
+const answered = (state) => ({ type: 'answered', job, question: 1, standings: standings(state) });
+const audited = (state, result?) => ({
+  type: 'audited',
+  job,
+  jid,
+  standings: standings(state),
+  results: { [minion]: result },
+});
+const ran = [...sent(), started, finished];
+const [done, interrupted] = [audited('done', RIGHT), audited('interrupted', '"ERROR"')];
+
+/** Another job finishes beside the one under test, as the checker demands. */
+const rulesBrokenBy = (entries) =>
+  check([{ type: 'finished', job: 'job-0', minion }, ...entries.flat()]).map(({ rule }) => rule);
+
+it.each([
+  ['a job that is done', [ran, announced(), done]],
+  ['a job that fails as told', [sent({ exitCode: 3 }), started, finished, audited('failed', RIGHT)]],
+  ['a job that was never stored', [sent()[0]]],
+  ['a minion that was away', [sent(), audited(AWAY)]],
+  ['a deadline that passed', [sent({ deadline: 'short' }), audited('expired')]],
+  ['a killed worker', [sent(), started, killed([7]), interrupted]],
+  ['a result that was only in memory', [disk(true), ran, disk(false), killed([], true), interrupted]],
+  ['a job that starts during the question', [sent(), asked, started, answered('queued'), finished, done]],
+])('passes %s', (_, entries) => {
+  expect(rulesBrokenBy(entries)).toEqual([]);
+});
+
+it.each([
+  ['a second start', [ran, started, done], ['twice']],
+  ['a second announcement', [ran, announced(), announced(), done], ['twice']],
+  ['a job stored twice', [ran, done, { ...done, jid: '2' }], ['twice']],
+  ['a forgotten job', [sent()], ['lost']],
+  ['a forgotten return', [ran, announced(), audited(AWAY)], ['lost', 'unknown']],
+  ['a changed return', [ran, { type: 'printed', job, minion, result: '"other"' }, done], ['lost']],
+  ['an interruption without cause', [ran, killed([8]), killed([], true), interrupted], ['lost']],
+  ['a cause that came too late', [ran, announced('"ERROR"'), killed([7]), interrupted], ['lost']],
+  ['a disk that had room again', [disk(true), disk(false), ran, killed([], true), interrupted], ['lost']],
+  ['a job that ran unrecorded', [sent()[0], started], ['unknown']],
+  ['a job that runs for ever', [ran, audited('running')], ['unknown']],
+  ['an undelivered job', [sent({ deadline: 'long' }), audited('expired')], ['unknown']],
+  ['a result out of nothing', [sent(), done], ['untrue']],
+  ['a result before the end', [sent(), started, done], ['untrue']],
+  ["another minion's result", [ran, audited('done', '"job-1@m2."')], ['untrue']],
+  ['a failure called done', [sent({ exitCode: 3 }), started, finished, done], ['untrue']],
+  ['a run on another minion', [ran, { ...started, minion: 'm2' }, done], ['untrue']],
+  ['a false exit 0', [sent(), { type: 'command ended', job, status: 0 }, audited(AWAY)], ['untrue']],
+  ['an expired job that then runs', [sent(), asked, answered('expired'), started, finished, done], ['untrue']],
+  ['a state that changes', [ran, asked, answered('failed'), done], ['untrue']],
+  ['a started job called queued', [ran, asked, answered('queued'), done], ['untrue']],
+  ['a returned job called running', [ran, announced(), asked, answered('running'), done], ['untrue']],
+  ['a job called running that never ran', [sent(), asked, answered('running'), audited(AWAY)], ['untrue']],
+  ['a daemon that died', [{ type: 'broke', what: 'It ended' }], ['broke']],
+])('fails %s', (_, entries, rules) => {
+  expect(rulesBrokenBy(entries)).toEqual(rules);
+});
+
+it('fails a run in which nothing happened', () => {
+  expect(check([])).toMatchObject([{ rule: 'broke' }]);
+});
+
+it('draws the same choices from the same seed', () => {
+  const draw = (seed) => new Random(seed).fork('faults').between(0, 1);
+  expect(new Set(['1', '1', '2'].map(draw)).size).toBe(2);
+});
+
+it('tells a leak from warming up and from a saw-tooth', () => {
+  const isFlat = (shape) => trendOf([...Array(300).keys()].map(shape), 5).isFlat;
+  expect([(t) => Math.min(t, 90), (t) => t % 20, (t) => t / 10].map(isFlat)).toEqual([true, true, false]);
+});
