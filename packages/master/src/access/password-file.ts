@@ -26,7 +26,7 @@ type Settings = typeof DEFAULTS;
 export function fileBackend(section: Dict): Backend {
   const settings = readSettings(section);
   return async (username, password) => {
-    const lines = (await readFile(settings.filename, 'utf8')).split('\n').map((line) => line.trim());
+    const lines = (await readFile(settings.filename, 'utf8')).split(/[\r\n]/).map((line) => line.trim());
     return (await isListed(settings, lines, username, password)) ? [] : undefined;
   };
 }
