@@ -1,6 +1,9 @@
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Cleanups, Counters, Logger } from '@brine/host';
 import { type Dict, dict } from '@brine/values';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import type { MinionCore } from '../src/core.ts';
 import { returnSender } from '../src/features/schedule/returns.ts';
 
@@ -11,17 +14,22 @@ it('keeps the newest 1,000 returns while the master is away, besides the one tha
     if (isAway) throw new Error('no master');
     delivered.push(load.get('return'));
   };
-  const [opts, log] = [dict({ recon_default: 1, recon_max: 1 }), new Logger(() => {})];
+  const cachedir = mkdtempSync(join(tmpdir(), 'scheduled-'));
+  onTestFinished(() => rmSync(cachedir, { recursive: true }));
+  const [opts, log] = [dict({ cachedir, recon_default: 1, recon_max: 1 }), new Logger(() => {})];
   const send = returnSender({
     opts,
     log,
     counters,
     link: { request },
     cleanups: new Cleanups(),
+    ready: Promise.resolve(),
+    inBackground: () => {},
   } as unknown as MinionCore);
   for (let number = 0; number <= 1005; number++) send(dict({ jid: 'req', return: number }));
   isAway = false;
   await expect.poll(() => delivered.length, { timeout: 30_000 }).toBe(1001);
   expect(delivered).toEqual([0, ...Array.from({ length: 1000 }, (_, index) => index + 6)]);
   expect(counters.get('own_returns_dropped')).toBe(5);
+  expect(readdirSync(join(cachedir, 'journal_scheduled'))).toEqual([]);
 });
