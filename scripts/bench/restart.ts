@@ -22,8 +22,11 @@ async function pingAll(fleet: Fleet, ids: readonly string[]): Promise<void> {
   }, PING_EVERY_MS);
   try {
     await waitFor('every minion to answer', () => {
-      for (const { tag, data } of fleet.events.slice(since)) {
-        if (tag.includes('/ret/') && data.get('return') === true) silent.delete(data.get('id') as string);
+      const events = fleet.events.slice(since);
+      // A return that is left over from before the restart does not count.
+      const jids = new Set(events.filter(({ tag }) => tag.endsWith('/new')).map(({ data }) => data.get('jid')));
+      for (const { data } of events) {
+        if (jids.has(data.get('jid')) && data.get('return') === true) silent.delete(data.get('id') as string);
       }
       return silent.size === 0;
     });

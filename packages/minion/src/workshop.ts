@@ -13,7 +13,7 @@ export class Workshop {
   readonly data: MinionData;
   readonly pool: WorkerPool;
   /** What a job may ask of the daemon. */
-  readonly services: NonNullable<Task['services']> = {
+  readonly services: Record<string, (argument: Value) => Value | Promise<Value>> = {
     request: (argument) => (this.link as MasterLink).request(...(argument as [string, Dict])),
     ask: (argument) => (this.desk as ServiceDesk).ask(...(argument as [string, Value])),
     adoptPillar: (pillar) => this.adoptPillar(pillar as Dict),

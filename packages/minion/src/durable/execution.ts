@@ -4,6 +4,7 @@ import { PoolFullError, unlistJob, WorkerReleasedError } from '@brine/runtime';
 import { Dict, dict, truthy } from '@brine/values';
 import { failure } from '../outbox.ts';
 import type { Workshop } from '../workshop.ts';
+import { UNKEPT_SERVICE } from './in-worker.ts';
 import type { JobJournal } from './journal.ts';
 
 const ORPHAN_POLL_MS = 100;
@@ -22,11 +23,17 @@ export class Execution {
   private readonly workshop: Workshop;
   private readonly journal: JobJournal;
   private readonly log: Logger;
+  /** Results that workers could not write, each until its job has ended here. */
+  private readonly unkept = new Map<string, Dict>();
 
   constructor(workshop: Workshop, journal: JobJournal, log: Logger) {
     this.workshop = workshop;
     this.journal = journal;
     this.log = log;
+    workshop.services[UNKEPT_SERVICE] = (argument) => {
+      this.unkept.set(...(argument as [string, Dict]));
+      return null;
+    };
   }
 
   /** Undefined if the daemon stops first: the job goes on, and the next daemon takes up its result. */
@@ -44,6 +51,8 @@ export class Execution {
       if (error instanceof WorkerReleasedError) return undefined;
       if (error instanceof PoolFullError) return { result: failure(`The job did not run: ${error.message}`) };
       return this.stored(jid) ?? this.interrupted(jid, errorMessage(error));
+    } finally {
+      this.unkept.delete(jid);
     }
   }
 
@@ -74,6 +83,8 @@ export class Execution {
   }
 
   private stored(jid: string): Ending | undefined {
+    const result = this.unkept.get(jid);
+    if (this.unkept.delete(jid) && result) return { result };
     const entry = this.journal.read(jid);
     return entry?.result && { result: entry.result, isKept: true, isSpooled: entry.isSpooled };
   }

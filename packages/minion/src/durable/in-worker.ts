@@ -8,6 +8,9 @@ import { JobJournal } from './journal.ts';
 /** The service by which a daemon stands in for the one that started a job. */
 export const ORPHAN_SERVICE = 'job.orphan';
 
+/** The service that takes a result which could not be written. */
+export const UNKEPT_SERVICE = 'job.unkept';
+
 const SUCCESSOR_TIMEOUT_MS = 300_000;
 const SUCCESSOR_POLL_MS = 500;
 
@@ -17,7 +20,10 @@ export function runJournalled(opts: Dict, jid: string, publication: Dict, daemon
   if (!journal.claim(jid)) return null;
   daemon.outlive(successorOf(opts));
   const result = work();
-  return dict({ result, kept: keepResult(journal, jid, publication, result, daemon.log) });
+  const kept = keepResult(journal, jid, publication, result, daemon.log);
+  // What is returned reaches only the daemon that started the job. A call also reaches the next.
+  if (!kept) daemon.call(UNKEPT_SERVICE, [jid, result]);
+  return dict({ result, kept });
 }
 
 export function keepResult(journal: JobJournal, jid: string, publication: Dict, result: Dict, log: Logger): boolean {
