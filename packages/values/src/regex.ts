@@ -2,7 +2,7 @@ import { Dict, PyError, sequenceItems, Tuple, type Value } from './model.ts';
 import { type MatchMode, someNode, type Translation, translateRegex } from './regex-emit.ts';
 import { FLAG_LETTERS, type ParsedRegex, parseRegex } from './regex-parse.ts';
 import { parseReplacement, type Replacement } from './regex-replacement.ts';
-import { RegexFlag } from './regex-syntax.ts';
+import { RegexError, RegexFlag } from './regex-syntax.ts';
 import { str } from './repr.ts';
 
 export { RegexError, RegexFlag } from './regex-syntax.ts';
@@ -50,6 +50,17 @@ function fill(replacement: Replacement, match: PyMatch): string {
   return replacement.map((part) => (typeof part === 'string' ? part : (match.group(part) ?? ''))).join('');
 }
 
+const SURELY_COMPILES = 1000;
+
+/** V8 compiles a pattern at its first use, and only then finds it too large. This use fails at its first character. */
+function requireCompilable({ source, flags }: RegExp): void {
+  try {
+    new RegExp(`^a(?:${source})`, flags).test('\u0100'.repeat(source.length));
+  } catch (error) {
+    throw error instanceof SyntaxError ? new RegexError('the pattern is too large') : error;
+  }
+}
+
 type Replacer = string | ((match: PyMatch) => string);
 
 /** Python's `re.Pattern`, for text. For bytes, decode pattern and subject as Latin-1 and set `RegexFlag.ASCII`. */
@@ -67,6 +78,7 @@ export class PyRegex {
     this.parsed = parseRegex(pattern, flags);
     this.groupCount = this.parsed.groupCount;
     this.translations.search = translateRegex(this.parsed, 'search');
+    if (pattern.length > SURELY_COMPILES) requireCompilable(this.translations.search.regExp);
     this.mayPreferEmpty = someNode(this.parsed.root, (node) =>
       node.type === 'choice' ? node.branches.length > 1 : node.type === 'repeat' && node.greed === 'lazy',
     );

@@ -1,5 +1,5 @@
 import { DateTime } from '../datetime.ts';
-import { type Bytes, Dict, Float, int, PySet, Tuple, type Value } from '../model.ts';
+import { type Bytes, Dict, Float, int, PyError, PySet, Tuple, type Value } from '../model.ts';
 import { asBuffer, textOrBytes } from '../text.ts';
 import {
   type Dialect,
@@ -19,11 +19,13 @@ export interface UnpackOptions {
 }
 
 const DEFAULT_MAX_ITEMS = 10_000_000;
+/** One of these takes as much memory as twenty numbers do. */
+const MAX_DICTS = 1_000_000;
 
 /** Decodes exactly one value. A *str* that is not UTF-8 comes back as bytes, which share the input's memory. */
 export function unpack(bytes: Bytes, options: UnpackOptions = {}): Value {
   const unpacker = new Unpacker(asBuffer(bytes), options);
-  const value = unpacker.read(0);
+  const value = unpacker.readWhole();
   if (unpacker.offset !== bytes.length) throw new MsgpackError('extra bytes follow the message');
   return value;
 }
@@ -32,7 +34,7 @@ export function unpack(bytes: Bytes, options: UnpackOptions = {}): Value {
 export function unpackFirst(bytes: Bytes, options: UnpackOptions = {}): { value: Value; size: number } | number {
   const unpacker = new Unpacker(asBuffer(bytes), options);
   try {
-    return { value: unpacker.read(0), size: unpacker.offset };
+    return { value: unpacker.readWhole(), size: unpacker.offset };
   } catch (error) {
     if (error instanceof Truncated) return error.needed;
     throw error;
@@ -52,6 +54,7 @@ class Unpacker {
   private readonly buffer: Buffer;
   private readonly dialect: Dialect;
   private itemsLeft: number;
+  private dictsLeft = MAX_DICTS;
 
   constructor(buffer: Buffer, { dialect = 'wire', maxItems = DEFAULT_MAX_ITEMS }: UnpackOptions) {
     this.buffer = buffer;
@@ -59,7 +62,16 @@ class Unpacker {
     this.itemsLeft = maxItems;
   }
 
-  read(depth: number): Value {
+  readWhole(): Value {
+    try {
+      return this.read(0);
+    } catch (error) {
+      // From the value model, for a key that cannot be one or a date that does not exist.
+      throw error instanceof PyError ? new MsgpackError(`the message is malformed: ${error.message}`) : error;
+    }
+  }
+
+  private read(depth: number): Value {
     if (depth > MAX_DEPTH) throw new MsgpackError(`the message is nested more than ${MAX_DEPTH} deep`);
     if (--this.itemsLeft < 0) throw new MsgpackError('the message holds too many items');
     const marker = this.buffer[this.take(1)] as number;
@@ -127,6 +139,7 @@ class Unpacker {
   }
 
   private dict(size: number, depth: number): Dict {
+    if (--this.dictsLeft < 0) throw new MsgpackError(`the message holds more than ${MAX_DICTS} dictionaries`);
     const dict = new Dict();
     for (let index = 0; index < size; index++) {
       const key = this.read(depth + 1);
@@ -143,7 +156,7 @@ class Unpacker {
     if (exact && type === EXT_TUPLE) return new Tuple(this.embeddedList(size, depth));
     if (exact && type === EXT_SET) return new PySet(this.embeddedList(size, depth));
     const data = this.slice(size);
-    if (exact && type === EXT_BIG_INTEGER) return BigInt(data.toString());
+    if (exact && type === EXT_BIG_INTEGER) return parseBigInteger(data.toString());
     return type === EXT_DATETIME ? parseDateTime(data.toString()) : data;
   }
 
@@ -153,6 +166,11 @@ class Unpacker {
     if (!Array.isArray(items) || this.offset !== end) throw new MsgpackError('an extension is malformed');
     return items;
   }
+}
+
+function parseBigInteger(text: string): bigint {
+  if (!/^-?\d+$/.test(text)) throw new MsgpackError('an integer is malformed');
+  return BigInt(text);
 }
 
 function parseDateTime(text: string): DateTime {
