@@ -6,6 +6,8 @@ export type Activity = EventEmitter<{
   /** The ports and sockets are open. */
   ready: [];
   signIn: [id: string];
+  /** A publication is about to be encrypted. */
+  sending: [];
   publish: [load: Dict, minions: readonly string[]];
   /** A stored return. `wasAsked` is false for a job of the minion's own, such as a scheduled one. */
   return: [id: string, load: Dict, wasAsked: boolean];

@@ -6,6 +6,9 @@ import type { Publisher } from './jobs/publisher.ts';
 import type { MinionRecords } from './minion-records.ts';
 import type { Surroundings } from './surroundings.ts';
 
+/** Deletions that follow each other within this time share one rotation, unless something is published between them. */
+const SETTLE_MS = 2000;
+
 /** Follows changes to the key folders: shuts removed minions out, and replaces the shared key. */
 export class KeyUpkeep {
   private readonly scope: Surroundings;
@@ -14,6 +17,8 @@ export class KeyUpkeep {
   private readonly publisher: Publisher;
   private rotatedAt = performance.now();
   private sweepPlanned = false;
+  private isRotationDue = false;
+  private settling: NodeJS.Timeout | undefined;
 
   constructor(scope: Surroundings, keyring: Keyring, records: MinionRecords, publisher: Publisher) {
     this.scope = scope;
@@ -25,14 +30,33 @@ export class KeyUpkeep {
   /** Cheap enough to call before every publication, so that none goes out under a key that a removed minion has. */
   catchUp(): void {
     const lifetimeMs = (numberAt(this.scope.opts, 'publish_session') || Number.POSITIVE_INFINITY) * 1000;
-    if (takeKeyRotationRequest(this.scope.opts) || performance.now() - this.rotatedAt > lifetimeMs) this.rotate();
+    const wasAsked = takeKeyRotationRequest(this.scope.opts) || this.isRotationDue;
+    if (wasAsked || performance.now() - this.rotatedAt > lifetimeMs) this.rotate();
+  }
+
+  /** A key has been accepted, rejected or deleted. */
+  noteChange(): void {
+    this.sweepSoon();
+    clearTimeout(this.settling);
+    const settle = (): void => {
+      try {
+        this.catchUp();
+      } catch (error) {
+        this.scope.log.error(`Cannot replace the key that encrypts publications: ${errorMessage(error)}`);
+      }
+    };
+    this.settling = setTimeout(settle, SETTLE_MS);
+  }
+
+  close(): void {
+    clearTimeout(this.settling);
   }
 
   /** A minion has asked for its own key to be deleted. */
   revoke(id: string): void {
     this.keyring.folders.remove('accepted', id);
+    this.isRotationDue = true;
     this.scope.bus.fire('salt/key', dict({ result: true, act: 'delete', id }));
-    this.rotate();
   }
 
   /** Drops the sessions and data of removed minions. Many changes at once share one pass. */
@@ -54,7 +78,7 @@ export class KeyUpkeep {
   private rotate(): void {
     const { opts, log, bus } = this.scope;
     this.keyring.rotateShared();
-    this.rotatedAt = performance.now();
+    [this.rotatedAt, this.isRotationDue] = [performance.now(), false];
     log.info('Replaced the key that encrypts publications');
     bus.fire('key', dict({ rotate_aes_key: true }));
     this.sweepSoon();

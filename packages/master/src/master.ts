@@ -90,13 +90,12 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   const { opts, log, bus, desk, cleanups, store, keyring, records, publisher } = core;
   const upkeep = new KeyUpkeep(core, keyring, records, publisher);
   bus.addListener((tag) => {
-    if (tag !== 'salt/key') return;
-    // What the master publishes by itself does not pass the router, which catches up for everyone else.
-    upkeep.catchUp();
-    upkeep.sweepSoon();
+    if (tag === 'salt/key') upkeep.noteChange();
   });
+  core.activity.on('sending', () => upkeep.catchUp());
   const receipts = new SaltReceipts(opts);
   const commands = minionCommands(core, {
+    keyring,
     returns: new Returns(core, ledger, store, core.journal),
     journal: core.journal,
     records,
@@ -114,7 +113,7 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
     catchUpWithKeys: () => upkeep.catchUp(),
   });
   const requestServer = new RequestServer(serverOptions(core, 'ret_port'), router);
-  for (const part of [receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
+  for (const part of [upkeep, receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
   // Added last, so run first: the calls that it ends are still stored and announced.
   cleanups.add(() => core.runners.close('the master is stopping'));
   await requestServer.listen();

@@ -1,4 +1,14 @@
-import { compileRegex, Dict, PyError, type PyRegex, repr, sequenceItems, str, type Value } from '@brine/values';
+import {
+  compileRegex,
+  Dict,
+  PyError,
+  type PyRegex,
+  repr,
+  sequenceItems,
+  str,
+  type Value,
+  withinTimeLimit,
+} from '@brine/values';
 
 /** A function with its arguments, split as they will be bound. */
 export interface AclCall {
@@ -15,9 +25,11 @@ interface Rule {
   readonly allows: CallTest;
 }
 
+const SUBJECT = 'the access rules';
+
 export class AclError extends Error {}
 
-/** One list of rules from `external_auth`, `publisher_acl` or `peer`. See docs/access.md. */
+/** One list of rules from `external_auth`, `publisher_acl` or `peer`. See docs/access.md. Checks may throw `MatchTimeout`. */
 export class Acl {
   readonly entries: readonly Value[];
   private readonly rules: readonly Rule[];
@@ -38,17 +50,16 @@ export class Acl {
     const inScope = (scope: string | undefined): boolean =>
       scope === undefined || (!scope.startsWith('@') && covers(scope));
     const isAllowed: CallTest = (call) => this.rules.some(({ scope, allows }) => allows(call) && inScope(scope));
-    return calls.length > 0 && calls.every(isAllowed);
+    return calls.length > 0 && withinTimeLimit(SUBJECT, () => calls.every(isAllowed));
   }
 
   allowsOnMaster(client: 'runner' | 'wheel', call: AclCall): boolean {
     const [module, name, ...more] = call.name.split('.');
     if (name === undefined || more.length > 0) return false;
-    return this.rules.some(
-      ({ scope, allows }) =>
-        ((scope === `@${client}` || scope === `@${client}s`) && allows(call)) ||
-        (scope === `@${module}` && allows({ ...call, name })),
-    );
+    const permits = ({ scope, allows }: Rule): boolean =>
+      ((scope === `@${client}` || scope === `@${client}s`) && allows(call)) ||
+      (scope === `@${module}` && allows({ ...call, name }));
+    return withinTimeLimit(SUBJECT, () => this.rules.some(permits));
   }
 
   get allowsSomeJob(): boolean {

@@ -5,5 +5,12 @@ export { formatIp, type IpAddress, type IpNetwork, networkContains, parseIp, par
 export { type Host, hasProperty, hostBits, macToBytes, readHost } from './ip-properties.ts';
 export * from './mine-entry.ts';
 export { expandCompound, expandNodegroup } from './nodegroups.ts';
-export { compileTarget, TARGET_TYPES, type Target, type TargetOptions } from './target.ts';
+export {
+  compileTarget,
+  isQuickTarget,
+  matchWithinLimit,
+  TARGET_TYPES,
+  type Target,
+  type TargetOptions,
+} from './target.ts';
 export { matchesTopEntry, selectFromTop, type TopOptions } from './top.ts';

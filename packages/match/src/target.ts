@@ -1,4 +1,15 @@
-import { Dict, didYouMean, numeric, repr, sequenceItems, str, typeName, type Value } from '@brine/values';
+import {
+  Dict,
+  didYouMean,
+  MatchTimeout,
+  numeric,
+  repr,
+  sequenceItems,
+  str,
+  typeName,
+  type Value,
+  withinTimeLimit,
+} from '@brine/values';
 import { MalformedTarget, type MinionFacts, type MinionTest, TargetError } from './base.ts';
 import { compileCompound } from './compound.ts';
 import { expandCompound, expandNodegroup } from './nodegroups.ts';
@@ -33,6 +44,20 @@ export function compileTarget(target: Value, type: string, options: TargetOption
     if (error instanceof TargetError) error.target = target;
     throw error;
   }
+}
+
+/** How a daemon compiles and matches a target. One that takes too long is a `TargetError`, like any bad target. */
+export function matchWithinLimit<T>(work: () => T, subject = (): string => 'the target'): T {
+  try {
+    return withinTimeLimit(subject, work);
+  } catch (error) {
+    throw error instanceof MatchTimeout ? new TargetError(error.message) : error;
+  }
+}
+
+/** Whether a target is plainly too simple to need `matchWithinLimit`, which costs more than most matching does. */
+export function isQuickTarget(target: Value, type: string): boolean {
+  return type === 'list' || (type === 'glob' && typeof target === 'string' && target.length <= 64);
 }
 
 class TargetCompiler {

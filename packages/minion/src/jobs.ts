@@ -1,5 +1,5 @@
 import { type Counters, errorMessage, isJid, type Logger } from '@brine/host';
-import { compileTarget, TargetError } from '@brine/match';
+import { compileTarget, isQuickTarget, matchWithinLimit, TargetError } from '@brine/match';
 import type { Returners } from '@brine/runtime';
 import { listRunningJobs, publishedFunctions } from '@brine/runtime';
 import { type Dict, dict, dictAt, textAt, truthy } from '@brine/values';
@@ -104,9 +104,11 @@ export class Jobs {
     const { opts, grains, pillar } = this.workshop.data;
     const tolerate = (problem: string): void => this.log.warning(`A job's target is not valid: ${problem}`);
     const options = { delimiter: textAt(publication, 'delimiter'), nodegroups: dictAt(opts, 'nodegroups'), tolerate };
+    const [target, type] = [publication.get('tgt') ?? null, textAt(publication, 'tgt_type') ?? 'glob'];
+    const facts = { id: textAt(opts, 'id') ?? '', grains, pillar };
+    const matches = (): boolean => compileTarget(target, type, options).matches(facts);
     try {
-      const target = compileTarget(publication.get('tgt') ?? null, textAt(publication, 'tgt_type') ?? 'glob', options);
-      return target.matches({ id: textAt(opts, 'id') ?? '', grains, pillar });
+      return isQuickTarget(target, type) ? matches() : matchWithinLimit(matches);
     } catch (error) {
       if (!(error instanceof TargetError)) throw error;
       tolerate(error.message);

@@ -19,10 +19,12 @@ export function compileGlob(pattern: string): (text: string) => boolean {
 
 function parseGlob(chars: string[]): Step[] {
   const steps: Step[] = [];
+  const lastClose = chars.lastIndexOf(']');
   for (let index = 0; index < chars.length; index++) {
     const char = chars[index];
     // A `]` that comes first in a class is a member of it.
-    const close = char === '[' ? chars.indexOf(']', index + (chars[index + 1] === '!' ? 3 : 2)) : -1;
+    const close =
+      char === '[' && index < lastClose ? chars.indexOf(']', index + (chars[index + 1] === '!' ? 3 : 2)) : -1;
     if (close >= 0) {
       steps.push(parseClass(chars.slice(index + 1, close)));
       index = close;

@@ -22,4 +22,5 @@ export * from './repr.ts';
 export * from './source-error.ts';
 export * from './suggest.ts';
 export * from './text.ts';
+export * from './time-limit.ts';
 export * from './traverse.ts';

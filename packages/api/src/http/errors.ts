@@ -3,6 +3,7 @@ import { AccessError, RunnerTimeout } from '@brine/client';
 import { BusUnavailableError } from '@brine/events';
 import { UserError } from '@brine/host';
 import { NoRootKeyError, UnreachableError } from '@brine/transport';
+import { MatchTimeout } from '@brine/values';
 import type { FastifyReply } from 'fastify';
 
 export class HttpError extends Error {
@@ -26,7 +27,7 @@ export function asHttpError(error: unknown, reply: FastifyReply): HttpError | un
   if (error instanceof UnreachableError || error instanceof BusUnavailableError || error instanceof NoRootKeyError) {
     return new HttpError(503, 'Salt Master is not available.');
   }
-  if (error instanceof UserError) return new HttpError(400, error.message);
+  if (error instanceof UserError || error instanceof MatchTimeout) return new HttpError(400, error.message);
   // Fastify's own, such as for a body that is too large.
   const { statusCode = 500, message = '' } = error as { statusCode?: number; message?: string };
   return statusCode < 500 ? new HttpError(statusCode, message) : undefined;

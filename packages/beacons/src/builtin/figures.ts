@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { compileRegex, numeric, RegexError, type Value } from '@brine/values';
+import type { Logger } from '@brine/host';
+import { compileRegex, MatchTimeout, numeric, RegexError, type Value, withinTimeLimit } from '@brine/values';
 
 /** For the files that the kernel makes up at once, without waiting for a disk or a process. */
 export function procText(name: string): string {
@@ -15,6 +16,22 @@ export function figureOf(value: Value | undefined): number {
 
 export function isFigure(value: Value | undefined): boolean {
   return !Number.isNaN(figureOf(value));
+}
+
+/** Picks the texts that a user's pattern fits. One that has run away fits nothing more, so it holds the minion up once. */
+export function daemonPattern(pattern: string, how: 'match' | 'search', log: Logger): (texts: string[]) => string[] {
+  let hasRunAway = false;
+  const matches = (text: string): boolean => compileRegex(pattern)[how](text) !== undefined;
+  return (texts) => {
+    try {
+      return hasRunAway ? [] : withinTimeLimit(`'${pattern}'`, () => texts.filter(matches));
+    } catch (error) {
+      if (!(error instanceof MatchTimeout)) throw error;
+      hasRunAway = true;
+      log.error(`${error.message}. It matches nothing until its beacon is started again`);
+      return [];
+    }
+  };
 }
 
 export function regexFault(pattern: string): string | undefined {

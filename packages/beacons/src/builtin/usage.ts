@@ -1,10 +1,10 @@
 // How full memory, swap and filesystems are.
 import { statfs } from 'node:fs/promises';
 import { errorMessage, type Logger } from '@brine/host';
-import { compileRegex, type Dict, dict, Float, repr, roundFloat, str, type Value } from '@brine/values';
+import { type Dict, dict, Float, repr, roundFloat, str, type Value } from '@brine/values';
 import type { DaemonBeacon } from '../beacon.ts';
 import { must, strayKeys } from '../entry.ts';
-import { figureOf, isFigure, procText, regexFault } from './figures.ts';
+import { daemonPattern, figureOf, isFigure, procText, regexFault } from './figures.ts';
 
 const percentOf = (used: number, whole: number): number => (whole > 0 ? roundFloat((used / whole) * 100, 1) : 0);
 
@@ -59,19 +59,22 @@ export const diskusage: DaemonBeacon = {
       .map(([mount, limit]) => regexFault(str(mount)) ?? limitFault('diskusage', str(mount), limit))
       .find(Boolean),
   warnings: (settings) => strayKeys(settings, ...limitsOf(settings).map(([mount]) => str(mount))),
-  open: (settings, { log }) => ({
-    async poll() {
-      const [mounts, events] = [mountPoints(), [] as Dict[]];
-      for (const [pattern, limit] of limitsOf(settings)) {
-        const regex = compileRegex(str(pattern).replace(/\$?$/, '$$'));
-        for (const mount of mounts.filter((each) => regex.match(each))) {
-          const percent = await fullness(mount, log);
-          if (percent !== undefined && percent >= figureOf(limit)) {
-            events.push(dict({ diskusage: new Float(percent), mount }));
+  open(settings, { log }) {
+    const rules = limitsOf(settings).map(([pattern, limit]) => ({
+      matching: daemonPattern(str(pattern).replace(/\$?$/, '$$'), 'match', log),
+      limit: figureOf(limit),
+    }));
+    return {
+      async poll() {
+        const [mounts, events] = [mountPoints(), [] as Dict[]];
+        for (const { matching, limit } of rules) {
+          for (const mount of matching(mounts)) {
+            const percent = await fullness(mount, log);
+            if (percent !== undefined && percent >= limit) events.push(dict({ diskusage: new Float(percent), mount }));
           }
         }
-      }
-      return events;
-    },
-  }),
+        return events;
+      },
+    };
+  },
 };

@@ -1,6 +1,6 @@
 import { cleanKey } from '@brine/crypto';
 import type { KeyState, KeyStore } from '@brine/store';
-import { type Dict, numberAt, truthy } from '@brine/values';
+import { type Dict, MatchTimeout, numberAt, truthy } from '@brine/values';
 import type { Surroundings } from '../surroundings.ts';
 import { isAutoRejected, isAutoSigned } from './autosign.ts';
 
@@ -35,9 +35,21 @@ export function admit(scope: Surroundings, keys: KeyStore, applicant: Applicant)
 
 const VERDICTS = { accepted: 'accept', pending: 'pend', rejected: 'reject' } as const;
 
+/** A stranger picks the id that the operator's patterns meet, and must not be able to run one away again and again. */
+const PAUSE_AFTER_TIMEOUT_SECONDS = 60;
+let pausedUntil = 0;
+
 function automaticState(scope: Surroundings, { id, autosignGrains }: Applicant): keyof typeof VERDICTS {
-  if (isAutoRejected(scope, id)) return 'rejected';
-  return isAutoSigned(scope, id, autosignGrains) ? 'accepted' : 'pending';
+  if (performance.now() < pausedUntil) return 'pending';
+  try {
+    if (isAutoRejected(scope, id)) return 'rejected';
+    return isAutoSigned(scope, id, autosignGrains) ? 'accepted' : 'pending';
+  } catch (error) {
+    if (!(error instanceof MatchTimeout)) throw error;
+    pausedUntil = performance.now() + PAUSE_AFTER_TIMEOUT_SECONDS * 1000;
+    scope.log.error(`${error.message}, for ${id}. New keys stay pending for ${PAUSE_AFTER_TIMEOUT_SECONDS} seconds`);
+    return 'pending';
+  }
 }
 
 function acceptAnyway(keys: KeyStore, { id, pem }: Applicant): Verdict {

@@ -1,23 +1,29 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirIfExists, statIfExists } from '@brine/host';
-import { type Dict, matchesLoosely, numberAt, str, textAt, truthy } from '@brine/values';
+import { type Dict, matchesLoosely, numberAt, str, textAt, truthy, withinTimeLimit } from '@brine/values';
 import type { Surroundings } from '../surroundings.ts';
 
 type Scope = Pick<Surroundings, 'opts' | 'log'>;
 
 export function isAutoRejected(scope: Scope, id: string): boolean {
-  return trustedLines(scope, textAt(scope.opts, 'autoreject_file')).some((line) => matchesLoosely(id, line));
+  return isListedIn(scope, 'autoreject_file', id);
 }
 
 /** Whether a key may be accepted without an operator. A pre-approval in `minions_autosign` is used up. */
 export function isAutoSigned(scope: Scope, id: string, grains: Dict | undefined): boolean {
   return (
     truthy(scope.opts.get('auto_accept')) ||
-    trustedLines(scope, textAt(scope.opts, 'autosign_file')).some((line) => matchesLoosely(id, line)) ||
+    isListedIn(scope, 'autosign_file', id) ||
     takePreApproval(scope, id) ||
     hasApprovedGrain(scope, grains)
   );
+}
+
+/** Throws `MatchTimeout`. */
+function isListedIn(scope: Scope, option: string, id: string): boolean {
+  const lines = trustedLines(scope, textAt(scope.opts, option));
+  return lines.length > 0 && withinTimeLimit(`the ${option}`, () => lines.some((line) => matchesLoosely(id, line)));
 }
 
 function takePreApproval({ opts, log }: Scope, id: string): boolean {

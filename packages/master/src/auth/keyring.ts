@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cipher } from '@brine/crypto';
+import { Cipher, sameSecret } from '@brine/crypto';
 import { type Identity, KeyStore, loadIdentity } from '@brine/store';
 import { type Dict, numberAt, textAt } from '@brine/values';
 import { AcceptedKeys } from './accepted-keys.ts';
 import { Sessions } from './sessions.ts';
+
+/** A minion that is further behind than this many rotations gets only the current key. */
+const REMEMBERED_SHARED_KEYS = 32;
 
 /** Every key that the master holds. */
 export class Keyring {
@@ -14,6 +17,7 @@ export class Keyring {
   readonly sessions: Sessions;
   /** Known to all signed-in minions: it encrypts publications, and version 2 requests. */
   shared = new Cipher();
+  private earlierShared: string[] = [];
 
   constructor(opts: Dict) {
     const pkiDir = textAt(opts, 'pki_dir') ?? '';
@@ -27,6 +31,13 @@ export class Keyring {
   }
 
   rotateShared(): void {
+    this.earlierShared = [...this.earlierShared, this.shared.keyText].slice(-REMEMBERED_SHARED_KEYS);
     this.shared = new Cipher();
+  }
+
+  /** The shared keys that came after one that a minion shows, for publications that it has yet to open. The current one is last. */
+  sharedSince(known: string): string[] {
+    const index = this.earlierShared.findIndex((keyText) => sameSecret(keyText, known));
+    return [...(index < 0 ? [] : this.earlierShared.slice(index + 1)), this.shared.keyText];
   }
 }

@@ -6,7 +6,7 @@ import { callsOf, permittedJob } from '../access/job-check.ts';
 import { refuseBlacklisted } from '../access/policy.ts';
 import type { MasterCore } from '../core.ts';
 import { publicationOf } from '../requests/local-commands.ts';
-import { hasPillarPattern, rulesByMinion, withinTimeLimit } from '../requests/minion-rights.ts';
+import { hasPillarPattern, rulesByMinion } from '../requests/minion-rights.ts';
 
 /** The key of a publication that names the minion which asked for it. */
 const PUBLISHER_KEY = 'peer';
@@ -26,8 +26,8 @@ export function servePeers(core: MasterCore): void {
       });
     minionCommands.set(name, { anonymous: false, run: (load, { id, once }) => once(() => attempt(id, load)) });
   };
-  serve('minion_pub', (id, load) => publish(core, id, mayPublish(id), load));
-  serve('minion_runner', (id, load) => runRunner(core, mayRun(id), load));
+  serve('minion_pub', async (id, load) => publish(core, id, mayPublish(id), load));
+  serve('minion_runner', async (id, load) => runRunner(core, mayRun(id), load));
   minionCommands.set('pub_ret', { anonymous: false, run: (load, { id }) => returnsFor(core, id, load.get('jid')) });
 }
 
@@ -71,11 +71,7 @@ async function publish(core: MasterCore, id: string, acl: Acl, load: Dict): Prom
   if (callsOf(wanted).some(({ name }) => name.startsWith('publish.'))) throw new Error('it could publish without end');
   refuseBlacklisted(opts, wanted);
   if (hasPillarPattern(opts, tgt, tgt_type)) throw new Error('a minion may match pillar only exactly');
-  const publication = withinTimeLimit(() => {
-    // Matched here first, since a pattern that never ends is stopped only here.
-    publisher.audience(wanted);
-    return permittedJob(core, acl, wanted);
-  });
+  const publication = permittedJob(core, acl, wanted);
   if (!publication) throw new Error("the option 'peer' does not allow it");
   const { jid, minions } = await publisher.publish(publication);
   return jid === undefined ? new Dict() : dict({ jid, minions });
@@ -83,8 +79,7 @@ async function publish(core: MasterCore, id: string, acl: Acl, load: Dict): Prom
 
 async function runRunner({ opts, runners }: MasterCore, acl: Acl, load: Dict): Promise<Value> {
   const call = { name: textAt(load, 'fun') ?? '', ...argumentsOf(load) };
-  if (!withinTimeLimit(() => acl.allowsOnMaster('runner', call)))
-    throw new Error("the option 'peer_run' does not allow it");
+  if (!acl.allowsOnMaster('runner', call)) throw new Error("the option 'peer_run' does not allow it");
   return (await runners.run({ ...call, client: 'runner', user: textAt(opts, 'user') ?? 'root' })).value;
 }
 

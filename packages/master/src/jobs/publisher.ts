@@ -9,7 +9,7 @@ import type { MinionRecords } from '../minion-records.ts';
 import type { Roster } from '../presence/roster.ts';
 import type { Observed } from '../surroundings.ts';
 import type { JobLedger } from './ledger.ts';
-import { type Audience, audienceOf, targetOf } from './targeting.ts';
+import { type Audience, audienceOf } from './targeting.ts';
 
 export interface PublisherParts {
   readonly keyring: Keyring;
@@ -45,7 +45,7 @@ export class Publisher {
   audience(publication: Dict): Audience {
     const { opts } = this.scope;
     const records = truthy(opts.get('minion_data_cache')) ? this.parts.records : undefined;
-    return audienceOf(publication, targetOf(opts, publication), this.parts.keyring.accepted.ids(), records);
+    return audienceOf(opts, publication, this.parts.keyring.accepted.ids(), records);
   }
 
   /** The job is stored before any minion hears of it. */
@@ -97,6 +97,7 @@ export class Publisher {
   private send(load: Dict, minions: readonly string[] | undefined, route?: readonly Subscriber[]): void {
     const { opts } = this.scope;
     const { keyring, server } = this.parts;
+    this.scope.activity.emit('sending');
     const sealed = seal(keyring.shared, load.copy().set('serial', ++this.serial));
     const payload = dict({ enc: 'aes', load: sealed });
     if (truthy(opts.get('sign_pub_messages'))) {

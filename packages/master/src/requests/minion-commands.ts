@@ -1,13 +1,14 @@
 import type { ServiceDesk } from '@brine/events';
 import { FILE_COMMANDS } from '@brine/fileserver';
 import type { WorkerPool } from '@brine/runtime';
-import { Dict, dict, dictAt, truthy, type Value } from '@brine/values';
+import { Dict, dict, dictAt, pack, textAt, truthy, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
+import type { Keyring } from '../auth/keyring.ts';
 import type { Returns } from '../jobs/returns.ts';
 import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Surroundings } from '../surroundings.ts';
-import { relayMinionEvents } from './minion-events.ts';
+import { MinionEvents } from './minion-events.ts';
 
 /** The minion that sent a request. */
 export interface Sender {
@@ -15,6 +16,8 @@ export interface Sender {
   readonly key: AcceptedKey;
   /** Runs `effect` unless this request is a repeat, which gets the first answer. */
   once(effect: () => Promise<Value>): Promise<Value>;
+  /** For work that has had to wait: refuses the request if the key has been deleted meanwhile. */
+  requireKey(): void;
 }
 
 /** A command that any signed-in minion may use without saying who it is, or one that acts for its sender. */
@@ -23,6 +26,7 @@ export type MinionCommand =
   | { readonly anonymous: false; run(load: Dict, sender: Sender): Value | Promise<Value> };
 
 export interface CommandParts {
+  readonly keyring: Keyring;
   readonly returns: Returns;
   readonly journal: Journal;
   readonly records: MinionRecords;
@@ -35,16 +39,19 @@ export interface CommandParts {
 }
 
 const PILLAR_TIMEOUT_MS = 180_000;
+/** The master holds every minion's grains in memory, and matches targets against them. */
+const MAX_GRAINS_BYTES = 4 * 1024 * 1024;
 
 /** The only names that a minion can call. */
 export function minionCommands(scope: Surroundings, parts: CommandParts): ReadonlyMap<string, MinionCommand> {
   const { opts } = scope;
   const files = async (command: string, load: Dict): Promise<Value> =>
     parts.filePool.run({ name: 'file', argument: [command, load] });
-  const withEffect = (effect: (load: Dict, id: string) => Value | Promise<Value>): MinionCommand => ({
+  const withEffect = (effect: (load: Dict, sender: Sender) => Value | Promise<Value>): MinionCommand => ({
     anonymous: false,
-    run: (load, sender) => sender.once(async () => effect(load, sender.id)),
+    run: (load, sender) => sender.once(async () => effect(load, sender)),
   });
+  const events = new MinionEvents(scope);
   const tops: MinionCommand = truthy(opts.get('master_tops'))
     ? { anonymous: false, run: (_, { id }) => serveTops(scope, parts, id) }
     : { anonymous: true, run: () => new Dict() };
@@ -57,24 +64,24 @@ export function minionCommands(scope: Surroundings, parts: CommandParts): Readon
     ['_master_tops', tops],
     ['_ext_nodes', tops],
     ['_pillar', { anonymous: false, run: (load, sender) => servePillar(scope, parts, load, sender) }],
-    ['_return', withEffect(async (load, id) => ((await parts.returns.receive(id, load)) ? null : false))],
-    ['_file_recv', withEffect((load, id) => parts.filePool.run({ name: 'upload', argument: [id, load] }))],
+    ['_return', withEffect(async (load, { id }) => ((await parts.returns.receive(id, load)) ? null : false))],
+    ['_file_recv', withEffect((load, { id }) => parts.filePool.run({ name: 'upload', argument: [id, load] }))],
     [
       '_minion_event',
-      withEffect(async (load, id) => {
-        relayMinionEvents(scope, id, load);
-        await parts.journal.stored();
+      withEffect(async (load, sender) => {
+        await events.relay(sender, load, () => parts.journal.stored());
         return null;
       }),
     ],
     [
       'revoke_auth',
-      withEffect((_, id) => {
+      withEffect((_, { id }) => {
         const allowed = truthy(opts.get('allow_minion_key_revoke'));
         if (allowed) parts.revoke(id);
         return allowed;
       }),
     ],
+    ['brine_shared_keys', { anonymous: false, run: (load) => parts.keyring.sharedSince(textAt(load, 'after') ?? '') }],
     // Every 3008 minion reports its resources at start, and nearly always has none.
     ['_register_resources', { anonymous: false, run: (load) => !truthy(load.get('resources')) }],
   ]);
@@ -105,10 +112,16 @@ async function serveTops({ log }: Surroundings, { pillarPool }: CommandParts, id
 }
 
 async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict, sender: Sender): Promise<Value> {
-  const { opts, bus } = scope;
+  const { opts, log, counters, bus } = scope;
   const { id, key } = sender;
   const grains = (dictAt(load, 'grains') ?? new Dict()).set('id', id);
+  if (pack(grains).length > MAX_GRAINS_BYTES) {
+    const refusal = `The grains of ${id} are over the limit of ${MAX_GRAINS_BYTES} bytes`;
+    if (counters.add('grains_refused')) log.error(refusal);
+    return dict({ _errors: [refusal] });
+  }
   const pillar = await compilePillar(scope, parts, id, load.set('grains', grains));
+  sender.requireKey();
   if (!truthy(opts.get('minion_data_cache'))) return pillar;
   await sender.once(async () => {
     // Pillar for one run, or with parts missing, must not decide what `-I` targets.

@@ -1,7 +1,13 @@
-import { Dict, dictAt, listAt, textAt } from '@brine/values';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Dict, dictAt, listAt, textAt, type Value } from '@brine/values';
+import { Allowances } from '../fairness/allowances.ts';
 import type { Surroundings } from '../surroundings.ts';
+import type { Sender } from './minion-commands.ts';
 
 const MAX_TAG_LENGTH = 1024;
+/** For one minion. The burst is half of what the reactor holds by default. */
+const EVENT_RATE = { burst: 5000, perSecond: 1000 };
+const SLICE = 250;
 
 /** Tags that only the master and its commands fire. Reactors and clients act on them without question. */
 const RESERVED =
@@ -15,23 +21,54 @@ export function mayFire(id: string, tag: string): boolean {
   return !RESERVED.test(tag) || OWN.exec(tag)?.[1] === id;
 }
 
-/** Answers `_minion_event`: one event, or a batch. `id` is the sender's authenticated id. */
-export function relayMinionEvents({ bus, log, counters }: Surroundings, id: string, load: Dict): void {
-  const fire = (tag: string, data: Dict): void => {
+/** Puts minions' events on the bus. Those of a minion that sends too many are held back, never dropped. */
+export class MinionEvents {
+  private readonly scope: Surroundings;
+  private readonly allowances = new Allowances(EVENT_RATE);
+
+  constructor(scope: Surroundings) {
+    this.scope = scope;
+  }
+
+  /** Answers `_minion_event`: one event, or a batch. `stored` is called just after each firing. */
+  async relay(sender: Sender, load: Dict, stored: () => Promise<void> | undefined): Promise<void> {
+    const { id } = sender;
+    const batch = listAt(load, 'events');
+    for (let start = 0; start < (batch?.length ?? 1); start += SLICE) {
+      if (start > 0 || this.allowances.restMs(id) > 0) await this.rest(sender);
+      const slice = batch?.slice(start, start + SLICE);
+      if (slice) for (const event of slice) this.fireBatched(id, event, textAt(load, 'pretag'));
+      else this.fire(id, textAt(load, 'tag') ?? '', load);
+      await stored();
+    }
+  }
+
+  /** Even without a debt, others get a turn between the slices of a batch. */
+  private async rest({ id, requireKey }: Sender): Promise<void> {
+    const { counters, log } = this.scope;
+    const restMs = this.allowances.restMs(id);
+    if (restMs > 0 && counters.add('minion_events_slowed')) {
+      log.warning(`Slowing the events of ${id} down to ${EVENT_RATE.perSecond} a second`);
+    }
+    await delay(restMs, undefined, { ref: false });
+    requireKey();
+  }
+
+  private fireBatched(id: string, event: Value, pretag: string | undefined): void {
+    const fields = event instanceof Dict ? event : new Dict();
+    const [tag, data] = [textAt(fields, 'tag') ?? '', dictAt(fields, 'data') ?? fields];
+    // Reactors take `id` for the sender.
+    if (data.has('id')) data.set('id', id);
+    if (pretag !== undefined && fields === event) this.fire(id, `${pretag}/${tag}`, data);
+    this.fire(id, tag, data);
+  }
+
+  private fire(id: string, tag: string, data: Dict): void {
+    const { bus, log, counters } = this.scope;
+    this.allowances.spend(id, 1);
     if (mayFire(id, tag)) bus.fire(tag, data);
     else if (counters.add('minion_events_refused')) {
       log.warning(`Refused an event from ${id}: the tag ${JSON.stringify(tag.slice(0, 200))} is not its to use`);
     }
-  };
-  const batch = listAt(load, 'events');
-  if (!batch) fire(textAt(load, 'tag') ?? '', load);
-  const pretag = textAt(load, 'pretag');
-  for (const event of batch ?? []) {
-    if (!(event instanceof Dict)) continue;
-    const [tag, data] = [textAt(event, 'tag') ?? '', dictAt(event, 'data') ?? event];
-    // Reactors take `id` for the sender.
-    if (data.has('id')) data.set('id', id);
-    if (pretag !== undefined) fire(`${pretag}/${tag}`, data);
-    fire(tag, data);
   }
 }

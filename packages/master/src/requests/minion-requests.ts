@@ -1,10 +1,11 @@
 import { Cipher, encryptionDigest, rsaEncrypt, rsaSign, signingDigest } from '@brine/crypto';
 import { isValidMinionId } from '@brine/store';
 import { bytesAt, seal, unseal } from '@brine/transport';
-import { Dict, dict, numberAt, pack, textAt, type Value } from '@brine/values';
+import { Dict, dict, numberAt, pack, processorMs, textAt, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Session } from '../auth/sessions.ts';
+import { Shares } from '../fairness/shares.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Observed } from '../surroundings.ts';
 import type { MinionCommand, Sender } from './minion-commands.ts';
@@ -23,15 +24,23 @@ export class MinionRequests {
   private readonly keyring: Keyring;
   private readonly records: MinionRecords;
   private readonly commands: ReadonlyMap<string, MinionCommand>;
+  private readonly shares: Shares;
 
   constructor(scope: Observed, keyring: Keyring, records: MinionRecords, commands: ReadonlyMap<string, MinionCommand>) {
     this.scope = scope;
     this.keyring = keyring;
     this.records = records;
     this.commands = commands;
+    this.shares = new Shares(scope);
   }
 
-  async answer(envelope: Dict, version: number): Promise<Value> {
+  /** `bytes` is the size of the request. */
+  answer(envelope: Dict, version: number, bytes: number): Promise<Value> {
+    const [id, serve] = [envelope.get('id'), () => this.serve(envelope, version, bytes)];
+    return version >= 3 && isValidMinionId(id) ? this.shares.enter(id, bytes, serve) : serve();
+  }
+
+  private async serve(envelope: Dict, version: number, bytes: number): Promise<Value> {
     const { load, cipher, origin } = version >= 3 ? this.openWithSession(envelope) : this.openWithSharedKey(envelope);
     const nonce = nonceOf(load);
     load.delete('nonce');
@@ -42,11 +51,32 @@ export class MinionRequests {
     const name = textAt(load, 'cmd') ?? '';
     const command = this.commands.get(name);
     if (!command) return seal(cipher, this.unknownCommand(name, origin?.id), nonce);
-    if (command.anonymous) return seal(cipher, await this.timed(name, () => command.run(load)), nonce);
-    if (!origin) throw new Refusal(`${name} does not say which minion sent it`);
-    const sender: Sender = { id: origin.id, key: origin.key, once: (effect) => origin.session.once(nonce, effect) };
-    const result = await this.timed(name, () => command.run(load, sender));
-    return name === '_pillar' ? this.forMinionOnly(result, origin.key, envelope, nonce) : seal(cipher, result, nonce);
+    if (!origin) {
+      if (!command.anonymous) throw new Refusal(`${name} does not say which minion sent it`);
+      return seal(cipher, await this.timed(name, () => command.run(load)), nonce);
+    }
+    const { id, key, session } = origin;
+    const sender: Sender = {
+      id,
+      key,
+      once: (effect) => session.once(nonce, effect),
+      requireKey: () => {
+        if (this.acceptedSender(id).key.pem !== key.pem) throw new Refusal(`${id} has a new key`, 'routine');
+      },
+    };
+    const result = await this.timed(name, () => this.inTurn(name, sender, bytes, () => command.run(load, sender)));
+    return this.shares.metered(id, () =>
+      name === '_pillar' ? this.forMinionOnly(result, key, envelope, nonce) : seal(cipher, result, nonce),
+    );
+  }
+
+  private async inTurn(name: string, sender: Sender, bytes: number, run: () => Value | Promise<Value>): Promise<Value> {
+    const lines = this.shares.linesFor(name);
+    if (!lines) return this.shares.metered(sender.id, run);
+    return lines.run(sender.id, bytes, async () => {
+      sender.requireKey();
+      return this.shares.metered(sender.id, run);
+    });
   }
 
   private async timed(name: string, run: () => Value | Promise<Value>): Promise<Value> {
@@ -61,7 +91,7 @@ export class MinionRequests {
   private openWithSession(envelope: Dict): Opened {
     const { id, key } = this.acceptedSender(envelope.get('id'));
     const session = this.keyring.sessions.find(id, key);
-    const load = session && unseal(session.cipher, envelope.get('load'));
+    const load = session && this.decrypt(id, session, envelope.get('load'));
     if (!session || !(load instanceof Dict)) throw new Refusal(`${id} must sign in again`, 'routine');
     if (load.get('id') !== id) throw new Refusal(`${id} claims to be another minion`);
     if (!key.issued(bytesAt(load, 'tok'))) throw new Refusal(`the token of ${id} is wrong`);
@@ -72,6 +102,19 @@ export class MinionRequests {
     }
     this.requireFresh(id, session, sentAt);
     return { load, cipher: session.cipher, origin: { id, key, session } };
+  }
+
+  /** Anyone can claim an id, so a message that its session did not seal costs that minion nothing. */
+  private decrypt(id: string, { cipher }: Session, sealed: Value | undefined): Value | undefined {
+    const since = processorMs();
+    let isForeign = false;
+    try {
+      const load = unseal(cipher, sealed);
+      isForeign = load === undefined;
+      return load;
+    } finally {
+      if (!isForeign) this.shares.charge(id, since);
+    }
   }
 
   /** Version 2 cannot prove who sent a request, unless it carries a token. */

@@ -1,7 +1,6 @@
-import { Script } from 'node:vm';
-import { OptionError, UserError } from '@brine/host';
+import { OptionError } from '@brine/host';
 import { expandCompound } from '@brine/match';
-import { compileRegex, Dict, dictAt, RegexError, sequenceItems, str, type Value } from '@brine/values';
+import { compileRegex, Dict, dictAt, RegexError, sequenceItems, str, type Value, withinTimeLimit } from '@brine/values';
 
 /**
  * Reads an option that gives lists of rules to patterns of minion ids, as `peer`, `peer_run` and `mine_get` do.
@@ -14,7 +13,8 @@ export function rulesByMinion(opts: Dict, option: string): (id: string) => Value
       throw new OptionError([option, str(pattern)], `The option '${option}' must give a list for '${str(pattern)}'`);
     return { ids: optionRegex(option, pattern), rules };
   });
-  return (id) => grants.flatMap(({ ids, rules }) => (ids.fullmatch(id) ? rules : []));
+  const rulesOf = (id: string): Value[] => grants.flatMap(({ ids, rules }) => (ids.fullmatch(id) ? rules : []));
+  return (id) => (grants.length === 0 ? [] : withinTimeLimit(`the ids of the option '${option}'`, () => rulesOf(id)));
 }
 
 export function optionRegex(option: string, pattern: Value): ReturnType<typeof compileRegex> {
@@ -42,24 +42,4 @@ export function hasPillarPattern(opts: Dict, tgt: Value, type: string): boolean 
   return (
     type === 'pillar_pcre' || words.some((word) => /^J.?@/u.test(word)) || globs.some((glob) => /[*?[]/.test(glob))
   );
-}
-
-const MATCH_LIMIT_MS = 2000;
-let limited: Script | undefined;
-let holder: { work?: () => unknown } | undefined;
-
-/** Runs matching whose patterns come from a minion. One that backtracks without end must not stop the master. */
-export function withinTimeLimit<T>(work: () => T): T {
-  limited ??= new Script('work()');
-  holder ??= {};
-  holder.work = work;
-  try {
-    return limited.runInNewContext(holder, { timeout: MATCH_LIMIT_MS });
-  } catch (error) {
-    // This error is made in the script's context, so it is no instance of our `Error`.
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new UserError(`Matching the target took more than ${MATCH_LIMIT_MS / 1000} seconds`);
-  } finally {
-    holder.work = undefined;
-  }
 }

@@ -31,11 +31,13 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
     if (typeof version !== 'number' || version < minimumVersion) {
       throw new Refusal(`its protocol version is missing or below minimum_auth_version (${minimumVersion})`);
     }
-    if (envelope.get('enc') === 'aes') return desks.minions.answer(envelope, Math.min(version, 3));
+    // Under version 2, the shared key is all that some requests prove.
+    if (version < 3) desks.catchUpWithKeys();
+    if (envelope.get('enc') === 'aes') return desks.minions.answer(envelope, Math.min(version, 3), request.length);
     const load = dictAt(envelope, 'load');
     if (envelope.get('enc') !== 'clear' || !load) throw new Refusal('it has no load');
-    desks.catchUpWithKeys();
     if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope);
+    desks.catchUpWithKeys();
     if (version < 3) desks.minions.refuseDowngrade(load.get('id'));
     return desks.signIn.answer(load, nonceOf(load));
   }

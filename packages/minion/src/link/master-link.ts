@@ -82,6 +82,21 @@ export class MasterLink {
     }
   }
 
+  /**
+   * Gets the key that now encrypts publications. A Brine master hands it over within the session, which spares both
+   * sides a sign-in. Gives the keys that came and went meanwhile, oldest first, and then the current one.
+   */
+  async renewSharedKey(stale: Credentials): Promise<Cipher[]> {
+    const after = dict({ after: stale.shared.keyText });
+    const answer = stale.isBrine && stale.version > 2 && (await this.request('brine_shared_keys', after, { tries: 1 }));
+    const keys = Array.isArray(answer) ? answer.map((keyText) => new Cipher(String(keyText))) : [];
+    const shared = keys.at(-1);
+    if (!shared) return [(await this.signIn()).shared];
+    // A sign-in that has happened meanwhile knows better.
+    if (this.current === stale) this.current = { ...stale, shared };
+    return keys;
+  }
+
   close(): void {
     this.client.close();
   }
@@ -101,7 +116,7 @@ export class MasterLink {
       const reply = await this.exchange(envelope, timeoutMs);
       const answer = command === '_pillar' ? this.openPillar(reply, credentials, nonce) : unseal(session, reply, nonce);
       if (answer !== undefined) return answer;
-      if (this.current === credentials) this.current = undefined;
+      if (this.current?.session === session) this.current = undefined;
     }
     throw new BadAnswerError(`The master at ${describeEndpoint(this.endpoint)} refused ${command}. See its log.`);
   }

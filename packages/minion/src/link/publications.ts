@@ -1,7 +1,7 @@
-import { rsaVerify, signingDigest } from '@brine/crypto';
+import { type Cipher, rsaVerify, signingDigest } from '@brine/crypto';
 import type { Counters, Logger } from '@brine/host';
 import { bytesAt, unseal } from '@brine/transport';
-import { Dict, MsgpackError, numberAt, truthy, unpack, type Value } from '@brine/values';
+import { Dict, MsgpackError, numberAt, truthy, unpack } from '@brine/values';
 import type { MasterLink } from './master-link.ts';
 import { SerialMark } from './serial-mark.ts';
 import type { Credentials } from './sign-in.ts';
@@ -12,6 +12,8 @@ export class PublicationReader {
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly link: MasterLink;
+  /** Keys that the master has replaced, under which publications may still be waiting here. Oldest first. */
+  private passingKeys: Cipher[] = [];
   readonly mark: SerialMark;
 
   constructor(opts: Dict, log: Logger, counters: Counters, link: MasterLink) {
@@ -27,17 +29,26 @@ export class PublicationReader {
     const envelope = readEnvelope(payload);
     const sealed = envelope && bytesAt(envelope, 'load');
     if (!envelope || !sealed) return this.discard('it is malformed');
-    let credentials = this.link.credentials ?? (await this.link.signIn());
+    const credentials = this.link.credentials ?? (await this.link.signIn());
     // Checked first, so that a forgery cannot even make the fleet sign in again.
     const fault = this.signatureFault(envelope, sealed, credentials);
     if (fault) return this.discard(fault);
-    let load: Value | undefined = unseal(credentials.shared, sealed);
-    if (load === undefined) {
-      credentials = await this.link.signIn();
-      load = unseal(credentials.shared, sealed);
+    const opened =
+      this.decrypt([...this.passingKeys, credentials.shared], sealed) ??
+      this.decrypt(await this.link.renewSharedKey(credentials), sealed);
+    if (!opened) return this.discard('it is encrypted with a key that the master has replaced');
+    return this.isNew(opened.load, opened.key.keyText) ? opened.load : this.discard('it is a repeat');
+  }
+
+  /** The last of `keys` is the current one. Those before the one that fits are forgotten, so none is used again. */
+  private decrypt(keys: Cipher[], sealed: Uint8Array): { load: Dict; key: Cipher } | undefined {
+    for (const [index, key] of keys.entries()) {
+      const load = unseal(key, sealed);
+      if (!(load instanceof Dict)) continue;
+      this.passingKeys = keys.slice(index, -1);
+      return { load, key };
     }
-    if (!(load instanceof Dict)) return this.discard('it is encrypted with a key that the master has replaced');
-    return this.isNew(load, credentials.shared.keyText) ? load : this.discard('it is a repeat');
+    return undefined;
   }
 
   private signatureFault(envelope: Dict, sealed: Uint8Array, { masterKey }: Credentials): string | undefined {

@@ -1,6 +1,6 @@
 import { callRunner } from '@brine/client';
 import type { JobRecord, Store } from '@brine/store';
-import { compareText, Dict, dict, dictAt, fnmatch, hasGlob, str, textAt } from '@brine/values';
+import { compareText, Dict, dict, dictAt, fnmatch, hasGlob, str, textAt, withinTimeLimit } from '@brine/values';
 import { linkFor } from '../../clients/execute.ts';
 import { HttpError } from '../../http/errors.ts';
 import { commandOf, isDryRun } from '../jobs/commands.ts';
@@ -60,8 +60,14 @@ function loadFilter(asked: Asked): (load: Dict) => boolean {
     (asked.text('fun') !== '' || !ROUTINE.test(textAt(load, 'fun') ?? '')) &&
     tests.every(({ key, wanted }) => {
       const text = str(load.get(key) ?? '');
-      return text.includes(wanted) || (hasGlob(wanted) && fnmatch(text, wanted));
+      return text.includes(wanted) || (hasGlob(wanted) && fitsGlob(text, wanted));
     });
+}
+
+/** A glob costs its length times that of the text, and a list target can be megabytes long. */
+function fitsGlob(text: string, glob: string): boolean {
+  const fits = (): boolean => fnmatch(text, glob);
+  return text.length * glob.length < 100_000 ? fits() : withinTimeLimit('the filter', fits);
 }
 
 function fitsOutcome({ failed, returned, expected }: JobHead, outcome: string): boolean {

@@ -46,7 +46,7 @@ class InotifySensor implements Sensor {
   private async open(): Promise<{ tree: WatchedTree }> {
     const { log, watchStateRuns } = this.scope;
     const inotify = await Inotify.open();
-    const rules = [...(this.settings.get('files') as Dict)].map(readRule);
+    const rules = [...(this.settings.get('files') as Dict)].map((rule) => readRule(rule, log));
     this.opened = { inotify, tree: new WatchedTree(inotify, rules, log) };
     if (watchStateRuns) this.timer = setInterval(() => this.sift(), SIFT_MS);
     if (this.isClosed) this.close();

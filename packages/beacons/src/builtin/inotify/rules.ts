@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
-import { compileGlob, compileRegex, Dict, dictAt, listAt, str, truthy, type Value } from '@brine/values';
+import type { Logger } from '@brine/host';
+import { compileGlob, Dict, dictAt, listAt, str, truthy, type Value } from '@brine/values';
 import { must } from '../../entry.ts';
-import { regexFault } from '../figures.ts';
+import { daemonPattern, regexFault } from '../figures.ts';
 import { MASKS } from './kernel.ts';
 
 /** One key of `files`. */
@@ -24,10 +25,11 @@ function exclusionsOf(options: Dict): { pattern: string; isRegex: boolean }[] {
   );
 }
 
-export function readRule([path, given]: [Value, Value]): Rule {
+export function readRule([path, given]: [Value, Value], log: Logger): Rule {
   const options = given as Dict;
   const tests = exclusionsOf(options).map(({ pattern, isRegex }): ((text: string) => unknown) => {
-    if (isRegex) return (text) => compileRegex(pattern).search(text);
+    const matching = isRegex && daemonPattern(pattern, 'search', log);
+    if (matching) return (text) => matching([text]).length > 0;
     return pattern.includes('*') ? compileGlob(pattern) : (text) => text.startsWith(pattern);
   });
   const names = (listAt(options, 'mask') ?? DEFAULT_MASK) as (keyof typeof MASKS)[];

@@ -1,7 +1,7 @@
 import { compileTarget, gatherMine, type MineEntry, openMineEntry, type Target, TargetError } from '@brine/match';
-import { Dict, dictAt, pack, truthy, type Value } from '@brine/values';
+import { Dict, dictAt, pack, truthy, type Value, withinTimeLimit } from '@brine/values';
 import type { MasterCore } from '../../core.ts';
-import { optionRegex, rulesByMinion, withExactPillar, withinTimeLimit } from '../../requests/minion-rights.ts';
+import { optionRegex, rulesByMinion, withExactPillar } from '../../requests/minion-rights.ts';
 
 /** For one minion, since the master holds the mine in memory too. A change that would pass it is refused. */
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -41,9 +41,10 @@ export class Mine {
   find(reader: string, tgt: Value, type: string, fun: Value): Dict {
     const { keyring, records } = this.parts;
     const patterns = this.readable?.(reader).map((pattern) => optionRegex('mine_get', pattern));
-    return withinTimeLimit(() => {
+    const ids = keyring.accepted.ids();
+    return withinTimeLimit('the target', () => {
       const target = this.compile(tgt, withExactPillar(type.toLowerCase()));
-      const owners = keyring.accepted.ids().filter((id) => this.matches(target, id));
+      const owners = ids.filter((id) => this.matches(target, id));
       return gatherMine(fun, (name) => {
         if (patterns && !patterns.some((pattern) => pattern.match(name))) return [];
         return owners.flatMap((id): [string, Value][] => {
