@@ -19,7 +19,7 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       // These two need only Node, and make up `npm test`.
-      suite('unit', ['packages/*/test/**/*.test.ts'], 60),
+      suite('unit', ['packages/*/test/**/*.test.ts', 'test/fuzz/*.test.ts'], 60),
       suite('fleet', ['test/fleet/**/*.test.ts'], 60),
       // Needs the npm registry.
       suite('install', ['test/install/**/*.test.ts'], 300),

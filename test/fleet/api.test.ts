@@ -85,6 +85,12 @@ it('does nothing for any client without valid credentials', async () => {
   expect(fleet.events.slice(since).filter(({ tag }) => tag.startsWith('salt/'))).toEqual([]);
 });
 
+it('has no SSH client, whose options could start a command', async () => {
+  const json = { client: 'ssh', tgt: '*', fun: 'test.ping', ssh_options: ['ProxyCommand=false'] };
+  const response = await api.send({ token: await newToken('admin'), post: '/', json });
+  expect([response.status, await response.text()]).toEqual([400, expect.stringContaining('Invalid client')]);
+});
+
 it('holds a limited user to the minions that were checked, and out of the jobs of others', async () => {
   const [token, since] = [await newToken('web'), fleet.events.length];
   const byGrain = { client: 'local', tgt: 'role:db', tgt_type: 'grain', fun: 'grains.get', arg: ['role'] };
@@ -226,7 +232,8 @@ it('ends a token when it expires', async () => {
   const [short, usual] = [await logIn('admin'), await logIn('web')];
   expect(Math.round(usual.expire - usual.start)).toBe(43_200);
   await waitFor('the expiry', () => Date.now() > short.expire * 1000);
-  expect(
-    (await api.send({ post: '/run', json: { client: 'wheel', fun: 'key.list_all', token: short.token } })).status,
-  ).toBe(401);
+  for (const client of (await (await api.send({ get: '/' })).json()).clients) {
+    const command = { client, tgt: '*', fun: client.startsWith('wheel') ? 'key.list_all' : 'test.arg' };
+    expect((await api.send({ post: '/run', json: { ...command, token: short.token } })).status).toBe(401);
+  }
 });

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { readRootKey } from '@brine/transport';
-import { type Dict, type Fields, pack, repr, traverse } from '@brine/values';
+import { Dict, type Fields, pack, repr, traverse } from '@brine/values';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Fleet } from '../support/fleet.ts';
@@ -60,6 +60,12 @@ describe('without a key', () => {
     expect(repr(await publish({ tgt: 'alice', jid: '../../x' }))).toContain('must be 20 digits');
   });
 
+  it('takes no certificate for a login, and no path for a token', async () => {
+    const login = { eauth: 'pki', username: 'alice', password: alice.publicPem };
+    expect(await clear({ cmd: 'mk_token', ...login })).toBe('');
+    expect(await clear({ cmd: 'get_token', token: '../pki/master.pem' })).toEqual(new Dict());
+  });
+
   it('refuses ids and keys that are not valid before touching the disk', async () => {
     const ids = ['', '.', '..', '../escape', 'a/b', 'a\0b', 'x'.repeat(300), 7, null, ['a']];
     for (const id of ids) expect(await alice.signIn({ id })).toBe(false);
@@ -110,6 +116,16 @@ describe('with a key of its own', () => {
       expect(await tagsOf(forged)).toEqual([]);
     },
   );
+
+  it('is no syndic, and names no file by a jid', async () => {
+    const load = { jid: '../../pki/minions/bob', return: {}, load: {}, minions: ['bob'] };
+    const tags = await tagsOf(async () => {
+      expect(await alice.request('_syndic_return', load)).toBe(false);
+      expect(await alice.request('pub_ret', load)).toEqual(new Dict());
+    });
+    await alice.request('_return', load);
+    expect([tags, readFileSync(join(fleet.masterDir, 'pki/minions/bob'), 'utf8')]).toEqual([[], bob.publicPem]);
+  });
 
   it('needs its token', async () => {
     for (const tok of [undefined, 'x', Buffer.alloc(256, 1)])
@@ -199,6 +215,31 @@ describe('with a key of its own', () => {
       null,
     ]);
   });
+});
+
+it('keeps wheel functions within their folders, and tells nothing of what is outside', async () => {
+  const wheel = async (fun: string, kwarg: Fields) => {
+    const reply = await clear({ cmd: 'wheel', key: readRootKey(fleet.masterOptions()), fun, kwarg });
+    return repr(traverse(reply, 'data:return') ?? null);
+  };
+  const outside = fleet.write('states-private/there', 'private');
+  expect(await wheel('file_roots.read', { path: 'a.txt' })).toContain('public');
+  for (const path of ['../states-private/there', '../states-private/missing', outside]) {
+    expect(await wheel('file_roots.read', { path })).toBe('[]');
+    expect(await wheel('pillar_roots.write', { path, data: 'changed' })).toMatch(/Invalid path|not relative/);
+  }
+  const config = { file_name: '../../states-private/new', yaml_contents: {} };
+  expect(await wheel('config.update_config', config)).toBe("'Invalid path'");
+  expect(await wheel('key.gen_accept', { id_: '../../../states-private/new' })).toContain('not a valid minion id');
+  expect([readdirSync(join(outside, '..')), readFileSync(outside, 'utf8')]).toEqual([['there'], 'private']);
+});
+
+it('keeps the banks of the cache runner within the cache', async () => {
+  const store = (bank: string, key: string) => fleet.run('salt-run', ['cache.store', bank, key, 'data']);
+  const ran = await Promise.all([store('../pki/minions', 'x'), store('ours', '../../pki/x'), store('ours', 'x')]);
+  expect(ran.map(({ stdout, stderr }) => /path traversal/.test(stdout + stderr))).toEqual([true, true, false]);
+  expect(readdirSync(join(fleet.masterDir, 'cache/ours'))).toEqual(['x.p']);
+  rmSync(join(fleet.masterDir, 'cache/ours'), { recursive: true });
 });
 
 it('keeps its secrets private, even with umask 000', async () => {

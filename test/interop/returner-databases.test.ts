@@ -123,12 +123,13 @@ it.each<ReturnerName>(['pgjsonb', 'mysql'])(
   async (name) => {
     const { query, config } = sqlServer(name);
     await query(DROP);
+    const quoted = "\\'); DELETE FROM salt_events; --";
     const odd = event('odd', { text: 'a\0b😀', bytes: Buffer.of(255), nan: new Float(Number.NaN) });
     const bad = [event('t'.repeat(256)), ...(name === 'mysql' ? [event('huge', { x: 'x'.repeat(2 ** 20) })] : [])];
-    const { done, rejections, fault } = await bench.events(name, config, [event('first'), ...bad, odd, event('last')]);
+    const { done, rejections, fault } = await bench.events(name, config, [event('first'), ...bad, odd, event(quoted)]);
     expect([done, rejections.length, fault]).toEqual([3 + bad.length, bad.length, undefined]);
     const rows = await query('SELECT tag, data FROM salt_events ORDER BY id');
-    expect(rows.map(({ tag }) => tag)).toEqual(['first', 'odd', 'last']);
+    expect(rows.map(({ tag }) => tag)).toEqual(['first', 'odd', quoted]);
     const text = name === 'mysql' ? 'a\0b😀' : 'a\ufffdb😀';
     expect(name === 'mysql' ? JSON.parse(rows[1].data) : rows[1].data).toEqual({ text, bytes: '\ufffd', nan: 'NaN' });
     expect(readFileSync(join(bench.folder, `rejected/${name}.jsonl`), 'utf8')).toContain(bad[0].tag);

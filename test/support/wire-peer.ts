@@ -10,7 +10,7 @@ import {
   x931Sign,
 } from '@brine/crypto';
 import { bytesAt, RequestClient, seal, unseal } from '@brine/transport';
-import { Dict, dict, type Fields, pack, unpack, type Value } from '@brine/values';
+import { Dict, dict, dumpJson, type Fields, pack, unpack, type Value } from '@brine/values';
 import type { Fleet } from './fleet.ts';
 
 export async function exchange(fleet: Fleet, request: Fields | Uint8Array): Promise<Value> {
@@ -81,5 +81,13 @@ export class WirePeer {
 
   request(cmd: string, load?: Fields, envelope?: Fields) {
     return this.prepare(cmd, load, envelope)();
+  }
+
+  /** The pillar that these grains get, as plain data. */
+  async pillar(grains: Fields, more: Fields = {}) {
+    const reply = (await this.request('_pillar', { grains, ...more })) as Dict;
+    const cipher = new Cipher(String(rsaDecrypt(this.key, bytesAt(reply, 'key') as Buffer, 'sha1')));
+    const signed = bytesAt(unseal(cipher, reply.get('pillar')) as Dict, 'data') as Buffer;
+    return JSON.parse(dumpJson((unpack(signed) as Dict).get('pillar') ?? null));
   }
 }

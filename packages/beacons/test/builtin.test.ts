@@ -182,3 +182,12 @@ it.each([
 ])('reads the time %s', (text, moment) => {
   expect(parseMoment(text, new Date(2030, 0, 2, 9))).toEqual(moment);
 });
+
+it('gives up, once, on an exclusion that would never end', async () => {
+  const rule = "{mask: [create], exclude: [{'(a+)+$': {regex: true}}]}";
+  const { events, logged } = openBeacon('inotify', `[{files: {$SCRATCH: ${rule}}}]`);
+  await events();
+  expect(await events('touch aa')).toEqual([]);
+  expect(await events(`touch ${'a'.repeat(60)}1 ${'a'.repeat(60)}2`)).toHaveLength(2);
+  expect(logged.filter((line) => line.includes('took more than 2 seconds'))).toHaveLength(1);
+});
