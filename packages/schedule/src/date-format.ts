@@ -21,6 +21,11 @@ const DIRECTIVES: Readonly<Record<string, string>> = {
   '%': '%',
 };
 
+/** The first directive of a format that `parseWithFormat` cannot read. */
+export function unknownDirective(format: string): string | undefined {
+  return format.match(/%.?/gs)?.find((directive) => !(directive.slice(1) in DIRECTIVES));
+}
+
 /** Python's `strptime`. Undefined if the text does not fit, or the format has a directive that is not listed above. */
 export function parseWithFormat(text: string, format: string): CalendarTime | undefined {
   const pattern = format.replace(/%(.?)|\s+|[^%\s]/gs, (piece, directive?: string) => {

@@ -1,5 +1,5 @@
 export type { Clock } from './clock.ts';
-export { DEFAULT_TIME_FORMAT, parseWithFormat } from './date-format.ts';
+export { DEFAULT_TIME_FORMAT, parseWithFormat, unknownDirective } from './date-format.ts';
 export { parseCalendarTime } from './dates.ts';
 export { ScheduleProblem } from './fields.ts';
 export * from './file.ts';

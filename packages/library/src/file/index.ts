@@ -25,6 +25,7 @@ import { hardlink, symlink } from './states/links.ts';
 import { managed } from './states/managed.ts';
 import { absent, existsState, missing, touch } from './states/presence.ts';
 import { recurse } from './states/recurse.ts';
+import { retentionSchedule } from './states/retention.ts';
 import { serialize } from './states/serialize.ts';
 import { pruned, tidied } from './states/tidied.ts';
 
@@ -71,6 +72,7 @@ export const fileSubject: Subject = {
     recurse,
     rename,
     replaceState,
+    retentionSchedule,
     serialize,
     symlink,
     tidied,

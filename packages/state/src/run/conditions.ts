@@ -90,9 +90,12 @@ function checkCreates(paths: Value): Finding {
 export function checkedResult(context: Context, low: Dict): Pick<Outcome, 'result' | 'comment'> | undefined {
   const written = low.get('check_cmd');
   if (written === undefined || !truthy(written)) return undefined;
-  const result = (Array.isArray(written) ? written : [written]).every((command) =>
-    succeeds(context, command, new Dict()),
-  );
+  const result = (Array.isArray(written) ? written : [written]).every((command) => {
+    if (!(command instanceof Dict)) return succeeds(context, command, new Dict());
+    // The state has run, so an exception here would lose its changes.
+    context.warn("An entry of check_cmd is a dictionary. Quote a command that holds ': '.");
+    return false;
+  });
   return { result, comment: `check_cmd determined the state ${result ? 'succeeded' : 'failed'}` };
 }
 
