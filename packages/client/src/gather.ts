@@ -26,6 +26,7 @@ export class Gathering {
   private lastChance = 0;
   /** A question that was asked before this may not have been heard. */
   private calmFrom = 0;
+  private wasCutOff = false;
 
   constructor(router: ReturnRouter, publish: Gathering['publish'], patience: Required<Patience>) {
     this.router = router;
@@ -69,6 +70,14 @@ export class Gathering {
       if (!this.someoneRuns && this.router.isListening && askedAt >= this.calmFrom) break;
     }
     yield* this.returnsUntil(this.lastChance);
+    if (!this.wasCutOff || this.pending.size === 0) return;
+    // The first look may have come before the master could answer.
+    await this.collectMissed(jid);
+    yield* this.returnsUntil(inSeconds(0));
+  }
+
+  private async collectMissed(jid: string): Promise<void> {
+    for (const returned of await this.router.missedReturns(jid, [...this.pending])) this.onReturn(returned);
   }
 
   private restartWatcher(jid: string): RestartWatcher {
@@ -76,7 +85,8 @@ export class Gathering {
       onMasterBack: () => {
         // Minions need a while to connect again.
         this.calmFrom = inSeconds(this.patience.gatherJobTimeout);
-        void this.router.missedReturns(jid, [...this.pending]).then((missed) => missed.map(this.onReturn));
+        this.wasCutOff = true;
+        void this.collectMissed(jid);
       },
       onMinionStart: (id) => {
         if (this.pending.has(id)) this.calmFrom = Math.max(this.calmFrom, inSeconds(0));

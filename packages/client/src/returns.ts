@@ -14,7 +14,6 @@ export interface RestartWatcher {
 const RETURN_TAG = /^salt\/job\/([^/]+)\/ret\//;
 const START_TAG = /^salt\/minion\/([^/]+)\/start$/;
 const RESUBSCRIBE_MS = 100;
-const RETURNS_PER_QUESTION = 50;
 export const MAX_EARLY_RETURNS = 20_000;
 
 /** Shares one subscription to the event bus among jobs, and renews it when the master restarts. */
@@ -85,12 +84,13 @@ export class ReturnRouter {
 
   /** The returns that reached the master while nobody here was listening. A Salt master tells of none. */
   async missedReturns(jid: string, minions: readonly string[]): Promise<Returned[]> {
-    const found: Returned[] = [];
-    for (let start = 0; start < minions.length; start += RETURNS_PER_QUESTION) {
-      const some = minions.slice(start, start + RETURNS_PER_QUESTION);
-      const events = await this.link.storedReturns?.(jid, some).catch(() => undefined);
-      if (!Array.isArray(events)) break;
-      found.push(...events.flatMap((event) => readReturn(jid, event as Dict) ?? []));
+    const [found, wanted]: [Returned[], Set<string>] = [[], new Set(minions)];
+    while (wanted.size > 0) {
+      const events = await this.link.storedReturns?.(jid, [...wanted]).catch(() => undefined);
+      const returns = Array.isArray(events) ? events.flatMap((event) => readReturn(jid, event as Dict) ?? []) : [];
+      const news = returns.filter(({ id }) => wanted.delete(id));
+      if (news.length === 0) break;
+      found.push(...news);
     }
     return found;
   }

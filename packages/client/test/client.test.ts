@@ -82,6 +82,20 @@ describe('gathering', () => {
     expect(await follow(WORK)).toEqual(['20 returned a']);
   });
 
+  test('returns that were stored meanwhile are found, a few at a time, even if the first look fails', async () => {
+    const { follow, master } = fleet({ a: { seconds: 4 }, b: { seconds: 4 }, c: { down: true } });
+    master.storedReturns = vi
+      .fn(async (jid, [id]) => (id === 'c' ? [] : [dict({ id, jid, return: 'done' })]))
+      .mockRejectedValueOnce(new Error('It is still starting'));
+    setTimeout(() => master.stop(), 3000);
+    setTimeout(() => Object.assign(master, { reachable: true }), 9000);
+    expect((await follow(WORK)).map((line) => line.replace(/^\d+ /, ''))).toEqual([
+      'returned a',
+      'returned b',
+      'silent c',
+    ]);
+  });
+
   test('a master that stays away is an error that names the job', async () => {
     const { follow, master } = fleet({ a: { seconds: 60 } });
     setTimeout(() => master.stop(), 3000);
