@@ -1,4 +1,5 @@
 export {
+  apiPidFile,
   type ConfigRequest,
   chosenConfigDir,
   type LoadedConfig,

@@ -28,14 +28,22 @@ export function loadMasterConfig(request: ConfigRequest = {}): LoadedConfig {
 /** The master's config, with a log and a pid file of salt-api's own. */
 export function loadApiConfig(request: ConfigRequest = {}): LoadedConfig {
   const loaded = loadMasterConfig(request);
-  const { opts } = loaded;
+  giveApiItsPaths(loaded.opts, request.overrides);
+  return loaded;
+}
+
+export function apiPidFile(masterOpts: Dict): string {
+  return textAt(giveApiItsPaths(masterOpts.copy()), 'pidfile') ?? '';
+}
+
+function giveApiItsPaths(opts: Dict, overrides?: ConfigRequest['overrides']): Dict {
   const own = {
     log_file: textAt(opts, 'api_logfile') ?? '/var/log/salt/api',
     pidfile: textAt(opts, 'api_pidfile') ?? '/var/run/salt-api.pid',
   };
-  for (const [key, path] of Object.entries(own)) if (!request.overrides?.has(key)) opts.set(key, path);
+  for (const [key, path] of Object.entries(own)) if (!overrides?.has(key)) opts.set(key, path);
   derivePaths(opts, 'master');
-  return loaded;
+  return opts;
 }
 
 export function loadMinionConfig(request: ConfigRequest = {}): LoadedConfig {

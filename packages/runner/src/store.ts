@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import { apiPidFile } from '@brine/config';
 import { pidInFile } from '@brine/host';
 import { CommandError, param, paramKind } from '@brine/plugin';
 import { backUpStore, checkStoreFile, restoreStore, storePath } from '@brine/store';
@@ -26,11 +27,14 @@ const backup = defineRunner({
 
 const restore = defineRunner({
   name: 'store.restore',
-  doc: 'Replaces the store with a backup, and keeps the old file beside it. The master must be stopped. Jobs that wait for minions are cancelled, and tokens end.',
+  doc: 'Replaces the store with a backup, and keeps the old file beside it. The master and salt-api must be stopped. Jobs that wait for minions are cancelled, and tokens end.',
   params: { path: absolutePath() },
   run({ opts }, { path }) {
     const pid = pidInFile(textAt(opts, 'pidfile') ?? '', 'salt-master');
     if (pid) throw new CommandError(`Stop the master first. It is running, with pid ${pid}`);
+    // The console would go on reading the old file.
+    const api = pidInFile(apiPidFile(opts), 'salt-api');
+    if (api) throw new CommandError(`Stop salt-api first. It is running, with pid ${api}`);
     return { ...restoreStore(storePath(opts), path) };
   },
 });

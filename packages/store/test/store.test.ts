@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Dict, dict, Float, repr, Tuple } from '@brine/values';
 import Sqlite from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
-import { isValidMinionId, KeyStore, loadIdentity, openStore } from '../src/index.ts';
+import { backUpStore, isValidMinionId, KeyStore, loadIdentity, openStore, restoreStore } from '../src/index.ts';
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'store-'));
@@ -115,6 +115,19 @@ it('hands a waiting job out again only if it never arrived, and never after its 
   // The clock has been set back.
   expect([await take(5), await store.deliveries.of('2')]).toMatchObject([0, [{ isExpired: true }]]);
   store.close();
+});
+
+it('restores a store that a killed master left, with what its write-ahead log holds', async () => {
+  const [old, left, fresh] = [scratch(), scratch(), scratch()];
+  const running = await openStore(old.opts);
+  await running.addJob(job('1'));
+  for (const suffix of ['', '-wal']) copyFileSync(old.file + suffix, left.file + suffix);
+  running.close();
+  restoreStore(fresh.file, left.file);
+  const restored = await openStore(fresh.opts);
+  expect((await restored.jobs()).map(({ jid }) => jid)).toEqual(['1']);
+  restored.close();
+  expect(() => backUpStore(fresh.file, join(old.folder, 'no/such'))).toThrow(`Cannot write to ${old.folder}/no:`);
 });
 
 it('keeps ids from naming anything but a key file', () => {

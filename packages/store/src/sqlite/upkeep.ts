@@ -1,15 +1,5 @@
 // Work on the store's file as a whole. It blocks, so it belongs in a worker.
-import {
-  chmodSync,
-  closeSync,
-  copyFileSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorMessage, syncDirectory, UserError } from '@brine/host';
 import type Libsql from 'libsql';
@@ -45,8 +35,12 @@ export function checkStoreFile(path: string): StoreReport {
 export function backUpStore(path: string, target: string): StoreReport {
   if (existsSync(target)) throw new UserError(`${target} exists, and a backup replaces nothing`);
   const report = viaDraft(target, (draft) => {
-    closeSync(openSync(draft, 'wx', 0o600));
-    using(path, (database) => database.prepare('VACUUM INTO ?').run(draft));
+    try {
+      closeSync(openSync(draft, 'wx', 0o600));
+    } catch (error) {
+      throw new UserError(`Cannot write to ${dirname(draft)}: ${errorMessage(error)}`);
+    }
+    copyStore(path, draft);
     return checkStoreFile(draft);
   });
   return { ...report, path: target };
@@ -58,8 +52,7 @@ export function restoreStore(path: string, backup: string): StoreReport & { read
   const replaced = existsSync(path) ? `${path}.replaced-${new Date().toISOString().replace(/\D/g, '')}` : undefined;
   viaDraft(path, (draft) => {
     createPrivately(draft);
-    copyFileSync(backup, draft);
-    chmodSync(draft, 0o600);
+    copyStore(backup, draft);
     // Since the backup, these jobs may have run and these tokens may have been withdrawn.
     using(draft, (database) =>
       database.exec('PRAGMA journal_mode = DELETE; DELETE FROM deliveries; DELETE FROM tokens'),
@@ -70,6 +63,11 @@ export function restoreStore(path: string, backup: string): StoreReport & { read
     }
   });
   return { ...report, path, replaced };
+}
+
+/** Through SQLite, since the latest commits may be in a `-wal` file beside the store. */
+function copyStore(path: string, draft: string): void {
+  using(path, (database) => database.prepare('VACUUM INTO ?').run(draft));
 }
 
 /** `target` appears whole, or not at all. */
