@@ -34,6 +34,8 @@ async function observe(flavour: Flavour) {
     engines: [{ other: { engine_module: 'answerer', suffix: '?' } }],
     beacons: { counter: [{ until: 2 }] },
     ledger: { path: returns },
+    site: { row: 4, kept_back: true },
+    pass_to_ext_pillars: ['site:row', 'absent'],
   });
   // Brine's commands start sooner, and speak to either master.
   const call = async (...args: string[]) => (await fleet.salt(['-t', '60', 'm1', ...args])).m1;
@@ -54,6 +56,7 @@ async function observe(flavour: Flavour) {
   const { _stamp, ...beacon } = toJavaScript(await fleet.event('salt/beacon/m1/counter/reached'));
   return {
     pillar: await call('pillar.get', 'place', 'unmask=True'),
+    passed: await call('pillar.get', 'passed', 'unmask=True'),
     publication: await call('job.publication'),
     exception: (await call('job.divide', '0')).replace(/(^ {2}.*\n)+/m, ''),
     runner: await fleet.runner(['census.count', 'm1', 'label=racks'], flavour),
@@ -69,6 +72,7 @@ it('gives the same results as Salt from runners, returners, pillar, beacons and 
   const [ours, salts] = await Promise.all([observe('brine'), observe('3008')]);
   expect(salts).toMatchObject({
     pillar: 'm1 in r7 of north',
+    passed: { site: { row: 4 } },
     runner: { racks: { m1: 'r7' }, async: 'later', client: 8 },
     returned: { return: 0.25, note: 'hi' },
     engines: ['up!', 6, 'down?'],

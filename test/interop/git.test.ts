@@ -1,5 +1,8 @@
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { processTree } from '@brine/host';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -13,6 +16,16 @@ let fleet: Fleet;
 let server: Awaited<ReturnType<typeof serveGit>>;
 /** Those of the master and all that it started, whenever the server was asked for something. */
 const commandLines = new Set<string>();
+
+const tunnels: string[] = [];
+/** It leads only to the git server, whichever host is asked for. */
+const proxy = createServer().on('connect', (request, client) => {
+  tunnels.push(request.url as string);
+  const upstream = connect(Number(server.host.split(':')[1]), '127.0.0.1');
+  client.write('HTTP/1.1 200 OK\r\n\r\n');
+  for (const socket of [client, upstream]) socket.on('error', () => {});
+  client.pipe(upstream).pipe(client);
+});
 
 const repository = (name: string) => join(fleet.root, 'repositories', name);
 const salt = async (...args: string[]) => (await fleet.salt(['-t', '60', 'web', ...args])).web;
@@ -35,9 +48,12 @@ beforeAll(async () => {
   commit(repository('pillar'), { 'top.sls': "base: {'*': [main]}", 'main.sls': 'version: 1' });
   commit(repository('timed'), { timed: 'one' });
   server = await serveGit(join(fleet.root, 'repositories'), `deploy:${PASSWORD}`, noteCommandLines);
+  commit(repository('proxied'), { proxied: 'through' });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
   const trusting = [{ ssl_verify: false }];
   fleet.configureMaster({
     fileserver_backend: ['gitfs'],
+    fileserver_events: true,
     gitfs_update_interval: 3600,
     git_pillar_update_interval: 3600,
     gitfs_user: 'deploy',
@@ -45,8 +61,9 @@ beforeAll(async () => {
     gitfs_remotes: [
       { [`https://${server.host}/states`]: [...trusting, { name: 'states' }] },
       { [repository('timed')]: [{ update_interval: 1 }] },
+      { [`https://${server.host}/proxied`]: [...trusting, { proxy: `http://127.0.0.1:${proxy.address().port}` }] },
       `https://${server.host}/unverified`,
-      { [`https://deploy:wrong-${SECRET}@${server.host}/refused`]: trusting },
+      { [`https://deploy:wrong/${SECRET}@${server.host}/refused`]: trusting },
     ],
     ext_pillar: [
       { git: [{ [`master https://deploy:${encodeURIComponent(PASSWORD)}@${server.host}/pillar`]: trusting }] },
@@ -56,7 +73,7 @@ beforeAll(async () => {
   await fleet.startMaster();
   await fleet.join('web');
 });
-afterAll(() => Promise.all([fleet?.close(), server?.close()]));
+afterAll(() => Promise.all([fleet?.close(), server?.close(), proxy.close()]));
 
 it('serves files and pillar that it fetched with a password', async () => {
   expect(await salt('cp.get_file_str', 'salt://motd')).toBe('one');
@@ -68,10 +85,18 @@ it('raises an alert for an unknown certificate, and for a wrong password', async
   expect((await alert('firing', '/refused')).get('summary')).toMatch(/Authentication failed/);
 });
 
-it('fetches by the clock', async () => {
+it('goes through the proxy of a remote', async () => {
+  expect(await salt('cp.get_file_str', 'salt://proxied')).toBe('through');
+  expect(new Set(tunnels)).toEqual(new Set([server.host]));
+});
+
+it('fetches by the clock, and announces it', async () => {
+  const since = fleet.events.length;
   commit(repository('timed'), { timed: 'two' }, 'dev');
   await waitFor('the branch', async () => (await fleet.runner(['fileserver.envs'])).includes('dev'));
   expect(await salt('cp.get_file_str', 'salt://timed', 'dev')).toBe('two');
+  for (const changed of [true, false])
+    await fleet.event('salt/fileserver/gitfs/update', (data) => data.get('changed') === changed, since);
 });
 
 it('fetches pillar on demand', async () => {

@@ -14,7 +14,8 @@ export interface Access {
   readonly proxy: string;
 }
 
-const WEB_CREDENTIALS = /^(https?:\/\/)([^/]*)@/i;
+/** A token may have a slash that nobody has encoded. What follows a host's colon is a port, so that is no path. */
+const WEB_CREDENTIALS = /^(https?:\/\/)([^/]*|[^/:@[]*:(?!\d*\/)[^@]*)@/i;
 /** A transfer that stalls for this long is given up. */
 const STALL_SECONDS = 60;
 
@@ -57,7 +58,7 @@ export function accessSettings(access: Access, folder: string): { config: string
   const { url, login, privkey, passphrase, proxy } = access;
   const config = ['http.lowSpeedLimit=1', `http.lowSpeedTime=${STALL_SECONDS}`, `http.sslVerify=${access.sslVerify}`];
   const env: NodeJS.ProcessEnv = { GIT_TERMINAL_PROMPT: '0' };
-  if (proxy) Object.assign(env, { http_proxy: proxy, https_proxy: proxy });
+  if (proxy) Object.assign(env, { http_proxy: proxy, https_proxy: proxy, no_proxy: '', NO_PROXY: '' });
   if (login) {
     // Other helpers would store the password. Ours is for this host alone, wherever a redirect leads.
     config.push('credential.helper=', `credential.${/^\w+:\/\/[^/]*/.exec(url)?.[0]}.helper=${LOGIN_HELPER}`);
