@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirIfExists, processStatus, signalTree } from '@brine/host';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -149,6 +149,15 @@ it('runs a job once on a minion that is back in time, and otherwise not at all',
   expect(['kept', 'late', 'plain'].map((name) => lines(name).length)).toEqual([2, 1, 1]);
 });
 
+it('cancels what waits for a key that is deleted before its minion has ever connected', async () => {
+  fleet.write('master/pki/minions/m3', readFileSync(at('master/pki/minions/m1')));
+  const jid = await publish('--deliver-within', '1h', '-L', 'm3', 'test.ping');
+  expect(await states(jid)).toEqual({ m3: 'queued' });
+  await fleet.run('salt-key', ['-y', '-d', 'm3']);
+  await waitFor('the job to be cancelled', async () => (await states(jid)).m3 === 'offline');
+  await fleet.answering(['m1', 'm2']);
+});
+
 it('refuses a deadline that it cannot keep', async () => {
   const refusal = async (...args: string[]) => (await fleet.run('salt', [...args, 'm1', 'test.ping'])).stderr;
   expect(await refusal('--deliver-within', 'soon')).toContain('a span such as');
@@ -163,11 +172,15 @@ it('brings a result of 50 MB whole', async () => {
   expect([ran.status, JSON.parse(ran.stdout).m1 === 'x'.repeat(50_000_000)]).toEqual([0, true]);
 });
 
-it('keeps a damaged entry, and runs jobs with no journal at all', async () => {
+it('reports and keeps a damaged entry, and runs jobs with no journal at all', async () => {
   await fleet.minions.get('m2')?.stop();
-  fleet.write('m2/cache/journal/20260101000000000000.result', 'not msgpack');
-  await (await fleet.join('m2')).logged('20260101000000000000.result is damaged');
-  expect(readdirSync(at('m2/cache/journal'))).toEqual(['20260101000000000000.result']);
+  const jid = await publish('m2', 'test.ping');
+  fleet.write(`m2/cache/journal/${jid}.result`, 'not msgpack');
+  await fleet.join('m2');
+  expect(await stored(jid, 'm2')).toContain(`${jid}.result is damaged`);
+  expect(await states(jid)).toEqual({ m2: 'interrupted' });
+  expect(readFileSync(at(`m2/cache/journal_damaged/${jid}.result`), 'utf8')).toBe('not msgpack');
+  await waitFor('an empty journal', () => journal('m2').length === 0);
   rmSync(at('m2/cache/journal'), { recursive: true });
   fleet.write('m2/cache/journal', 'in the way');
   expect(await fleet.salt(['m2', 'cmd.run', 'echo anyway'])).toEqual({ m2: 'anyway' });

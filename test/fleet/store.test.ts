@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Fleet } from '../support/fleet.ts';
 
 let fleet: Fleet;
@@ -28,6 +29,15 @@ it('backs up a running master, for its owner only, and replaces nothing', async 
   expect(await complaint('store.restore', backup)).toContain('Stop the master first');
 });
 
+it('does not restore under a running salt-api', async () => {
+  await fleet.master?.stop();
+  const standIn = spawn('sleep', ['60'], { argv0: 'salt-api' });
+  onTestFinished(() => void standIn.kill());
+  fleet.write('master/var/run/salt-api.pid', String(standIn.pid));
+  expect(await complaint('store.restore', backup)).toContain('Stop salt-api first');
+  rmSync(join(fleet.masterDir, 'var/run/salt-api.pid'));
+});
+
 it('reports damage, keeps the file, and restores the backup', async () => {
   await fleet.master?.stop();
   const whole = readFileSync(store);
@@ -47,4 +57,9 @@ it('reports damage, keeps the file, and restores the backup', async () => {
   await fleet.startMaster();
   expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual({ m1: 'k'.repeat(40_000) });
   await fleet.answering(['m1']);
+});
+
+it('does not guess where a job stands when returns are not stored', async () => {
+  fleet.configureMaster({ job_cache: false });
+  expect(await complaint('jobs.status', jid)).toContain('needs job_cache');
 });

@@ -68,7 +68,9 @@ export class MinionRecords {
       return key ? key.fingerprint !== keyFingerprint : !truthy(this.opts.get('preserve_minion_cache'));
     });
     for (const { id } of gone) this.byId.delete(id);
-    await Promise.all(gone.map(({ id }) => this.store.removeMinion(id)));
+    // Jobs also wait for minions that have no record yet, or whose record is preserved.
+    const cancelling = this.store.deliveries.cancel((id) => !accepted.get(id));
+    await Promise.all([cancelling, ...gone.map(({ id }) => this.store.removeMinion(id))]);
   }
 
   private async save(record: MinionRecord): Promise<void> {

@@ -60,7 +60,7 @@ export class Jobs {
     this.journal.sweep();
     for (const jid of this.journal.jids()) {
       try {
-        const entry = this.journal.read(jid);
+        const entry = this.execution.recall(jid);
         if (entry) this.track(jid, entry.publication, () => this.execution.resume(jid, this.stopping.signal));
       } catch (error) {
         this.log.error(`Cannot take up job ${jid}, whose file is kept: ${errorMessage(error)}`);

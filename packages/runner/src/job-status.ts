@@ -17,6 +17,7 @@ export const jobStatus = defineRunner({
   doc: `Tells where a job stands on each minion that it targeted: ${STATES.join(', ')}.`,
   params: { jid: param.text() },
   run(context, { jid }) {
+    if (!truthy(context.opts.get('job_cache'))) throw new CommandError('jobs.status needs job_cache: True');
     const standings = standingsOf(context, jid);
     if ([...standings.values()].some(({ state }) => state !== 'done')) context.flagProblem();
     const count = (state: string): number => [...standings.values()].filter((each) => each.state === state).length;

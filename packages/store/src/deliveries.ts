@@ -20,4 +20,6 @@ export interface Deliveries {
    * has; any other that it once took never reached it.
    */
   take(minion: string, open: ReadonlySet<string>, now: number): Promise<Dict[]>;
+  /** Cancels all that waits for each minion that `isGone`. */
+  cancel(isGone: (minion: string) => boolean): Promise<void>;
 }

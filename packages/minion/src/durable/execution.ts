@@ -5,7 +5,7 @@ import { Dict, dict, truthy } from '@brine/values';
 import { failure } from '../outbox.ts';
 import type { Workshop } from '../workshop.ts';
 import { UNKEPT_SERVICE } from './in-worker.ts';
-import type { JobJournal } from './journal.ts';
+import { DamagedEntryError, type JobJournal, type JournalEntry } from './journal.ts';
 
 const ORPHAN_POLL_MS = 100;
 
@@ -53,6 +53,18 @@ export class Execution {
       return this.stored(jid) ?? this.interrupted(jid, errorMessage(error));
     } finally {
       this.unkept.delete(jid);
+    }
+  }
+
+  /** What an earlier daemon left of a job. One whose file is damaged must end too, or it would stay unknown. */
+  recall(jid: string): JournalEntry | undefined {
+    try {
+      return this.journal.read(jid);
+    } catch (error) {
+      if (!(error instanceof DamagedEntryError)) throw error;
+      const folder = this.journal.replaceDamaged(jid, this.interrupted(jid, error.message).result);
+      this.log.warning(`The files of job ${jid} are kept in ${folder}`);
+      return this.journal.read(jid);
     }
   }
 

@@ -1,5 +1,6 @@
 import {
   existsSync,
+  linkSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
@@ -31,6 +32,8 @@ const STUB_BYTES = 59;
  */
 const PARTS = ['job', 'stub', 'owner', 'result', 'spooled'] as const;
 type Part = (typeof PARTS)[number];
+
+export class DamagedEntryError extends Error {}
 
 export interface JournalEntry {
   readonly publication: Dict;
@@ -108,6 +111,18 @@ export class JobJournal {
     return fun === undefined ? fun : { publication: dict({ jid, fun, arg: [] }), result: undefined, isSpooled: false };
   }
 
+  /** Puts `result` in the place of a job's files, which are kept in the folder that it gives. */
+  replaceDamaged(jid: string, result: Dict): string {
+    const aside = `${this.folder}_damaged`;
+    mkdirSync(aside, { recursive: true, mode: 0o700 });
+    for (const part of PARTS) {
+      const kept = join(aside, `${jid}.${part}`);
+      if (existsSync(this.path(jid, part)) && !existsSync(kept)) linkSync(this.path(jid, part), kept);
+    }
+    this.finish(jid, dict({ jid, fun: 'unknown', arg: [] }), result);
+    return aside;
+  }
+
   /** Drops what a write or a removal that was cut off has left. */
   sweep(): void {
     const jids = new Set(this.jids());
@@ -144,12 +159,12 @@ function decode(bytes: Buffer, path: string): Omit<JournalEntry, 'isSpooled'> {
   try {
     content = unpack(bytes, { dialect: 'exact' });
   } catch {
-    throw new Error(`${path} is damaged`);
+    throw new DamagedEntryError(`${path} is damaged`);
   }
   const [format, publication, result] = Array.isArray(content) ? content : [];
   if (typeof format === 'number' && format > FORMAT) {
     throw new Error(`${path} has format ${format}, and this release of Brine reads up to ${FORMAT}`);
   }
-  if (!(publication instanceof Dict)) throw new Error(`${path} is damaged`);
+  if (!(publication instanceof Dict)) throw new DamagedEntryError(`${path} is damaged`);
   return { publication, result: result instanceof Dict ? result : undefined };
 }

@@ -46,4 +46,10 @@ export class SqliteDeliveries implements Deliveries {
       }),
     );
   }
+
+  async cancel(isGone: (minion: string) => boolean): Promise<void> {
+    const owed = this.sql.read<Pick<Row, 'minion'>>('SELECT DISTINCT minion FROM deliveries', []);
+    const gone = owed.filter(({ minion }) => isGone(minion));
+    await Promise.all(gone.map(({ minion }) => this.sql.write('DELETE FROM deliveries WHERE minion = ?', [minion])));
+  }
 }
