@@ -118,7 +118,8 @@ function* checkEnd(run: Run, timeline: Timeline): Generator<Finding> {
 function wasCutOff({ job, minion, starts, shown }: Run, timeline: Timeline): boolean {
   const until = Math.min(...shown.map(({ at }) => at));
   const kills = timeline.all('killed').filter(({ host, at }) => host === minion && at > job.at && at < until);
-  if (kills.some(({ pids }) => starts.some(({ worker }) => pids.includes(worker)))) return true;
+  const hits = (pid: number): boolean => starts.some(({ worker }) => worker === pid || worker === 0);
+  if (kills.some(({ pids }) => pids.some(hits))) return true;
   const disk = timeline.all('disk').filter(({ host }) => host === minion);
   const wasFullBefore = (end: number): boolean =>
     disk.some(({ isFull, at }, index) => isFull && at < end && (disk[index + 1]?.at ?? end) > job.at);

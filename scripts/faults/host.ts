@@ -39,7 +39,7 @@ export class Host {
     const { name, address, disk } = this;
     mkdirSync(disk, { recursive: true });
     await shell(`
-      mount -t tmpfs -o size=128m,mode=755 tmpfs ${disk}
+      mount -t tmpfs -o size=64m,mode=755 tmpfs ${disk}
       ip netns add ${name}
       ip link add name ${name} type veth peer name eth0 netns ${name}
       ip link set dev ${name} master ${BRIDGE} up`);

@@ -19,10 +19,14 @@ const WORK = join(STATE_TREE, 'work');
 const DEADLINES = { short: 2, long: 30 * 86_400 };
 const OWN_FUNCTIONS = ['cmd.run', 'state.apply'];
 
-/** Usage: work JOB SECONDS EXIT_CODE WORKER. */
+/** Usage: work JOB SECONDS EXIT_CODE. It looks for its worker among its ancestors, and notes 0 if that has died. */
 const workScript = (history: string): string => `#!/bin/sh
 who='"job":"'$1'","minion":"'$HOST_NAME'"'
-echo '{"type":"started",'$who',"worker":'$4'}' >> ${history}
+worker=$$
+while read -r _ _ _ parent _ < /proc/$worker/stat && ! grep -q job-worker /proc/$worker/cmdline; do
+  worker=$parent
+done 2>/dev/null
+echo '{"type":"started",'$who',"worker":'$worker'}' >> ${history}
 sleep $2
 echo '{"type":"finished",'$who'}' >> ${history}
 echo "$1@$HOST_NAME."
@@ -73,7 +77,7 @@ export class Load {
       needsMaster: random.chance(0.08),
     };
     const { job, minions, exitCode, deadline, needsMaster } = submitted;
-    const work = `${WORK} ${job} ${random.pick([0, 0, 0.1, 0.5, 2])} ${exitCode} $PPID`;
+    const work = `${WORK} ${job} ${random.pick([0, 0, 0.1, 0.5, 2])} ${exitCode}`;
     const deliverWithin = deadline && DEADLINES[deadline];
     this.history.add(submitted);
     if (!needsMaster && random.chance(0.9)) {
