@@ -25,6 +25,11 @@ async function observe(flavour: Flavour) {
     event_return_whitelist: ['question'],
     'ledger.path': events,
   });
+  // What the openssh formula's `#!py` pillar does.
+  fleet.write('master/roster', 'web: {port: 22}');
+  fleet.write('pillar/top.sls', "base: {'*': [hosts]}");
+  const roster = "__salt__.slsutil.renderer(__opts__['config_dir'] + '/roster')";
+  fleet.write('pillar/hosts.sls', `#!py\ndef run():\n    return {'hosts': ${roster}}`);
   // The minion starts as one does that has synced before.
   for (const kind of ['modules', 'grains', 'returners', 'beacons', 'engines'])
     cpSync(join(TREE, `_${kind}`), join(fleet.root, 'm1/cache/extmods', kind), { recursive: true });
@@ -56,6 +61,7 @@ async function observe(flavour: Flavour) {
   const { _stamp, ...beacon } = toJavaScript(await fleet.event('salt/beacon/m1/counter/reached'));
   return {
     pillar: await call('pillar.get', 'place', 'unmask=True'),
+    hosts: await call('pillar.get', 'hosts', 'unmask=True'),
     passed: await call('pillar.get', 'passed', 'unmask=True'),
     publication: await call('job.publication'),
     exception: (await call('job.divide', '0')).replace(/(^ {2}.*\n)+/m, ''),
@@ -72,6 +78,7 @@ it('gives the same results as Salt from runners, returners, pillar, beacons and 
   const [ours, salts] = await Promise.all([observe('brine'), observe('3008')]);
   expect(salts).toMatchObject({
     pillar: 'm1 in r7 of north',
+    hosts: { web: { port: 22 } },
     passed: { site: { row: 4 } },
     runner: { racks: { m1: 'r7' }, async: 'later', client: 8 },
     returned: { return: 0.25, note: 'hi' },

@@ -22,9 +22,13 @@ export function configureClient(line: CommandLine, logFileKey = 'log_file'): Con
   return openLogFor(loaded, 'info');
 }
 
-function openLogFor({ opts, warnings }: LoadedConfig, level: LogLevel): Configured {
-  // Salt's commands add this, and trees read it.
+/** Salt's commands and daemons add this option, and trees read it. */
+export function addConfigDir(opts: Dict): void {
   opts.set('config_dir', dirname(textAt(opts, 'conf_file') ?? ''));
+}
+
+function openLogFor({ opts, warnings }: LoadedConfig, level: LogLevel): Configured {
+  addConfigDir(opts);
   const log = openLog(opts, { console: true });
   for (const warning of warnings) log.log(level, warning);
   return { opts, log };

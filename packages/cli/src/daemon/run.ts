@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { type ConfigRequest, type LoadedConfig, openLog, withPlace } from '@brine/config';
 import { errorMessage, type Logger, UserError } from '@brine/host';
 import { type Dict, textAt, truthy } from '@brine/values';
+import { addConfigDir } from '../command/configure.ts';
 import { type CommandLine, logFlags, PATH, runCommand, UsageError } from '../command/index.ts';
 import { accountToBecome, become, prepareFolders } from './account.ts';
 import { detach, reportStart, wasDetached } from './detach.ts';
@@ -40,6 +41,7 @@ async function start(spec: DaemonSpec, line: CommandLine, detached: boolean): Pr
   const { opts, warnings } = spec.loadConfig({ configDir: line.configDir, overrides: line.options });
   if (truthy(opts.get('daemon')) && !detached) return detach().then(() => 0);
   opts.set('__cli', spec.name);
+  addConfigDir(opts);
   const log = openLog(opts, { console: !detached });
   for (const warning of warnings) log.warning(warning);
   const account = accountToBecome(opts);
