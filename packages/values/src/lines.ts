@@ -48,7 +48,12 @@ export function wrapText(text: string, options: WrapOptions): string[] {
 
 function expandTabs(text: string): string {
   return text.replace(/[^\n\r]+/g, (line) =>
-    line.split('\t').reduce((done, cell) => done + ' '.repeat(8 - (codePointLength(done) % 8)) + cell),
+    line
+      .split('\t')
+      .map((cell, index, cells) =>
+        index < cells.length - 1 ? cell + ' '.repeat(8 - (codePointLength(cell) % 8)) : cell,
+      )
+      .join(''),
   );
 }
 
@@ -66,14 +71,16 @@ function splitPieces(text: string, atHyphens: boolean): string[] {
 function takeLine(pieces: string[], { width, breakLongWords = true, breakOnHyphens = true }: WrapOptions): string[] {
   const line: string[] = [];
   let room = width;
-  while (pieces.length > 0 && codePointLength(pieces.at(-1) as string) <= room) {
+  // A very long word is met again for each line, so only as much of it is read as could fit.
+  const startOf = (piece: string): string => piece.slice(0, 2 * Math.max(1, width) + 2);
+  while (pieces.length > 0 && codePointLength(startOf(pieces.at(-1) as string)) <= room) {
     room -= codePointLength(pieces.at(-1) as string);
     line.push(pieces.pop() as string);
   }
   const next = pieces.at(-1);
-  if (next === undefined || codePointLength(next) <= width) return line;
+  if (next === undefined || codePointLength(startOf(next)) <= width) return line;
   if (!breakLongWords) return line.length > 0 ? line : [pieces.pop() as string];
-  const fitting = [...next].slice(0, width < 1 ? 1 : room).join('');
+  const fitting = [...startOf(next)].slice(0, width < 1 ? 1 : room).join('');
   const toHyphen = breakOnHyphens ? fitting.slice(0, fitting.lastIndexOf('-') + 1) : '';
   const head = /[^-]/.test(toHyphen) ? toHyphen : fitting;
   pieces[pieces.length - 1] = next.slice(head.length);
