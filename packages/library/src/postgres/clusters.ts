@@ -41,6 +41,7 @@ function listClusters(): Dict {
   return new Dict(
     lines.map((line) => {
       const [version, name, port, status, user, datadir, ...log] = line.trim().split(/\s+/);
+      if (!datadir) throw new CommandError(`Cannot list the clusters: pg_lsclusters printed '${line}'`);
       return [`${version}/${name}`, dict({ port: Number(port), status, user, datadir, log: log.join(' ') })];
     }),
   );

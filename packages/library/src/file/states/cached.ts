@@ -4,6 +4,7 @@ import { type Context, defineState, failed, type Outcome, param, succeeded } fro
 import { str, textAt, truthy } from '@brine/values';
 import { hasDigest } from '../content.ts';
 import { guarded } from '../define.ts';
+import { attempt } from '../errors.ts';
 import { exists, expandUser, realPath } from '../paths.ts';
 import {
   type Digest,
@@ -105,13 +106,13 @@ export const notCached = defineState({
     const copy = cachedCopy(context, name, saltenv);
     if (!copy) return succeeded(`${redactUrl(name)} is not cached`);
     const changes = { deleted: true };
-    return {
+    return guarded(() => ({
       comment: `${copy} would be deleted`,
       changes,
       apply() {
-        rmSync(copy);
+        attempt(`Failed to delete ${copy}`, () => rmSync(copy));
         return succeeded(`${copy} was deleted`, changes);
       },
-    };
+    }));
   },
 });
