@@ -84,7 +84,9 @@ function addConfig(context: Context, minionId: string, config: string, start: Di
         variables.set('stack', data).set('ymlpath', path),
       );
       const layer = loadYaml(text, path);
-      return layer instanceof Dict ? stackOver(data, layer) : data;
+      if (layer instanceof Dict) return stackOver(data, layer);
+      if (layer !== null) context.log.warning(`${path} is not a mapping, and is left out of the pillar stack`);
+      return data;
     }, start);
 }
 
