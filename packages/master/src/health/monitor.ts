@@ -59,7 +59,7 @@ export class Monitor {
 
   async save(): Promise<void> {
     await this.standings.save();
-    await this.core.store.documents.put(HEALTH_DOCUMENTS.series, '', this.series.points);
+    await this.core.store.documents.put(HEALTH_DOCUMENTS.series, '', this.series.toKeep());
   }
 
   /** Raises and resolves the built-in alerts. */

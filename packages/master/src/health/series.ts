@@ -39,11 +39,20 @@ export class Series {
 
   /** Ends a step, and gives its point. */
   advance(): Point {
-    const { took, ...counts } = this.current;
-    const ping_max = took.length > 0 ? Math.max(...took) : null;
-    const point = { time: epochSeconds(), ping_median: median(took) ?? null, ping_max, ...counts };
+    const point = this.currentPoint();
     this.current = blank();
     if (this.points.push(point) > MAX_POINTS) this.points.shift();
     return point;
+  }
+
+  /** With the step that is under way, which a stop would otherwise lose. */
+  toKeep(): Point[] {
+    return [...this.points, this.currentPoint()].slice(-MAX_POINTS);
+  }
+
+  private currentPoint(): Point {
+    const { took, ...counts } = this.current;
+    const ping_max = took.length > 0 ? Math.max(...took) : null;
+    return { time: epochSeconds(), ping_median: median(took) ?? null, ping_max, ...counts };
   }
 }
