@@ -1,6 +1,6 @@
 import { type ChildProcess, execFile, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { machine } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -78,14 +78,12 @@ export class Host {
     return { status: child.exitCode, stdout, stderr };
   }
 
-  /** The host's processes whose command line matches. */
+  /** What `spawn` has led to, by command line. The suite's own `nft` and `tc` are not among them. */
   pids(pattern: RegExp): number[] {
-    const { ino } = statSync(this.namespace);
     const matches = (pid: string): boolean => {
+      const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'latin1');
       try {
-        return (
-          statSync(`/proc/${pid}/ns/net`).ino === ino && pattern.test(readFileSync(`/proc/${pid}/cmdline`, 'utf8'))
-        );
+        return pattern.test(read('cmdline')) && read('environ').includes(`HOST_NAME=${this.name}\0`);
       } catch {
         return false;
       }

@@ -4,7 +4,7 @@ import type { History } from './history.ts';
 import type { Random } from './random.ts';
 import type { Topology } from './topology.ts';
 
-const MEAN_PAUSE_MS = 400;
+const MEAN_PAUSE_MS = 300;
 const USUAL_MS = [300, 3000] as const;
 /** Longer than it takes for heartbeats to give a peer up. */
 const LONG = { ms: [20_000, 45_000], chance: 0.01, leastFaultsLeft: 100 } as const;
