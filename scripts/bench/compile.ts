@@ -2,7 +2,7 @@ import { deepStrictEqual, strictEqual } from 'node:assert';
 import { join } from 'node:path';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
 import { startPair } from './fleet.ts';
-import { alternate, type Row } from './measure.ts';
+import { alternate, type Contender, contender, type Row } from './measure.ts';
 
 const STATES_PER_FILE = 100;
 
@@ -96,15 +96,16 @@ export async function* compileRows(): AsyncGenerator<Row> {
 
 const PATIENT = ['-t', '600', 'm1'];
 
-function published(fleet: Fleet, flavour: Flavour, states: number): () => Promise<void> {
-  return async () => {
+function published(fleet: Fleet, flavour: Flavour, states: number): Contender {
+  return contender(fleet, async () => {
     const { stdout } = await fleet.run('salt', [...PATIENT, 'state.show_states', '--out=json'], flavour);
     strictEqual(JSON.parse(stdout).m1.length, states / STATES_PER_FILE);
-  };
+  });
 }
 
-function local(fleet: Fleet, flavour: Flavour): () => Promise<void> {
+function local(fleet: Fleet, flavour: Flavour): Contender {
   const args = ['--local', '--file-root', join(fleet.root, 'states'), 'state.show_states', '--out=json'];
-  return async () =>
-    strictEqual(JSON.parse((await fleet.saltCall('m1', args, flavour)).stdout).local.length, 5000 / STATES_PER_FILE);
+  return contender(fleet, async () =>
+    strictEqual(JSON.parse((await fleet.saltCall('m1', args, flavour)).stdout).local.length, 5000 / STATES_PER_FILE),
+  );
 }

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
-import { alternate, megabytes, type Row } from './measure.ts';
+import { alternate, type Contender, contender, megabytes, type Row } from './measure.ts';
 
 /** Longer than Brine keeps an idle worker. */
 const IDLE_MS = 25_000;
@@ -22,10 +22,11 @@ export async function startPair(fleet: Fleet, flavour: Flavour): Promise<void> {
 /** A master and one minion of each kind, side by side, with the default number of workers. */
 export async function* fleetRows(): AsyncGenerator<Row> {
   const [brine, salt] = [await Fleet.create({ worker_threads: 5 }), await Fleet.create({ worker_threads: 5 })];
-  const ping = (fleet: Fleet, flavour: Flavour) => async (): Promise<void> => {
-    const { status, stdout } = await fleet.run('salt', ['m1', 'test.ping'], flavour);
-    deepStrictEqual([status, stdout], [0, 'm1:\n    True\n']);
-  };
+  const ping = (fleet: Fleet, flavour: Flavour): Contender =>
+    contender(fleet, async () => {
+      const { status, stdout } = await fleet.run('salt', ['m1', 'test.ping'], flavour);
+      deepStrictEqual([status, stdout], [0, 'm1:\n    True\n']);
+    });
   const memory = (work: string, pid: (fleet: Fleet) => number | undefined): Row => ({
     work,
     unit: 'MB',

@@ -1,7 +1,7 @@
 import { deepStrictEqual, match } from 'node:assert';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
 import { startPair } from './fleet.ts';
-import { alternate, type Row } from './measure.ts';
+import { alternate, type Contender, contender, type Row } from './measure.ts';
 
 /** What one dead minion costs every command. */
 export async function* presenceRows(): AsyncGenerator<Row> {
@@ -12,11 +12,12 @@ export async function* presenceRows(): AsyncGenerator<Row> {
     await fleet.answering(['m2']);
     await doomed.stop('SIGKILL');
   };
-  const ping = (fleet: Fleet, flavour: Flavour) => async (): Promise<void> => {
-    const { status, stdout } = await fleet.run('salt', ['*', 'test.ping'], flavour);
-    match(stdout, /^m1:\n {4}True\nm2:\n {4}Minion did not return/);
-    deepStrictEqual(status, 1);
-  };
+  const ping = (fleet: Fleet, flavour: Flavour): Contender =>
+    contender(fleet, async () => {
+      const { status, stdout } = await fleet.run('salt', ['*', 'test.ping'], flavour);
+      match(stdout, /^m1:\n {4}True\nm2:\n {4}Minion did not return/);
+      deepStrictEqual(status, 1);
+    });
   try {
     await Promise.all([prepare(brine, 'brine'), prepare(salt, '3008')]);
     yield await alternate("`salt '*' test.ping` with one dead minion", 3, ping(brine, 'brine'), ping(salt, '3008'));

@@ -1,7 +1,7 @@
 import { strictEqual } from 'node:assert';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
 import { startPair } from './fleet.ts';
-import { alternate, type Row } from './measure.ts';
+import { alternate, type Contender, contender, type Row } from './measure.ts';
 
 const CALLS = 2000;
 
@@ -39,10 +39,14 @@ export async function* pythonRows(): AsyncGenerator<Row> {
     brine: await perCall(brine, fun),
     salt: await perCall(salt, fun),
   });
-  const published = (fleet: Fleet, flavour: Flavour) => async (): Promise<void> =>
-    strictEqual((await fleet.run('salt', ['m1', 'bridge.nothing'], flavour)).stdout, 'm1:\n    True\n');
-  const local = (fleet: Fleet, flavour: Flavour) => async (): Promise<void> =>
-    strictEqual((await fleet.saltCall('m1', ['--local', 'bridge.nothing'], flavour)).stdout, 'local:\n    True\n');
+  const published = (fleet: Fleet, flavour: Flavour): Contender =>
+    contender(fleet, async () =>
+      strictEqual((await fleet.run('salt', ['m1', 'bridge.nothing'], flavour)).stdout, 'm1:\n    True\n'),
+    );
+  const local = (fleet: Fleet, flavour: Flavour): Contender =>
+    contender(fleet, async () =>
+      strictEqual((await fleet.saltCall('m1', ['--local', 'bridge.nothing'], flavour)).stdout, 'local:\n    True\n'),
+    );
   try {
     for (const fleet of [brine, salt]) fleet.write('states/_modules/bridge.py', MODULE);
     await Promise.all([startPair(brine, 'brine'), startPair(salt, '3008')]);

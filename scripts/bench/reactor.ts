@@ -1,26 +1,9 @@
 import { deepStrictEqual } from 'node:assert';
-import { readFileSync } from 'node:fs';
-import { processTree, unlessMissing } from '@brine/host';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
 import { awaitReactor, burst, NUMBERED_REACTION, NUMBERED_WORKER_REACTION } from '../../test/support/reactor.ts';
-import type { Row } from './measure.ts';
+import { cpuSeconds, type Row } from './measure.ts';
 
 const EVENTS = Number(process.env.BENCH_EVENTS ?? 5000);
-const TICKS_PER_SECOND = 100;
-
-/** CPU time so far of a daemon and all its processes, those that have ended included. */
-function cpuSeconds(root: number): number {
-  const ticks = processTree(root).flatMap((pid) => {
-    const stat = unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '';
-    // After the name: utime, stime, cutime and cstime.
-    return stat
-      .slice(stat.lastIndexOf(')') + 2)
-      .split(' ')
-      .slice(11, 15)
-      .map(Number);
-  });
-  return ticks.reduce((a, b) => a + b) / TICKS_PER_SECOND;
-}
 
 async function measure(flavour: Flavour, reaction: string): Promise<number> {
   const fleet = await Fleet.create({ worker_threads: 5, reactor: [{ 'bench/*': ['salt://note.sls'] }] });
