@@ -63,7 +63,7 @@ export const IMPLEMENTED = {
     default_include disable_modules disable_states disabled_requisites env_order event_return event_return_blacklist
     event_return_whitelist file_ignore_glob file_ignore_regex fileserver_backend fileserver_symlink_targets
     grains_blacklist include no_proxy renderer_blacklist renderer_whitelist return schedule_returner
-    start_event_grains
+    secret_pillar start_event_grains
     whitelist_modules whitelist_state_modules`,
   level: 'log_level log_level_logfile',
   roots: 'file_roots pillar_roots',

@@ -6,4 +6,5 @@ export * from './function.ts';
 export * from './params.ts';
 export * from './ports.ts';
 export * from './registry.ts';
+export * from './secrets.ts';
 export * from './state.ts';

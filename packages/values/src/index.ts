@@ -19,6 +19,7 @@ export * from './plain.ts';
 export * from './pretty.ts';
 export * from './regex.ts';
 export * from './repr.ts';
+export * from './secrets.ts';
 export * from './source-error.ts';
 export * from './suggest.ts';
 export * from './text.ts';

@@ -1,7 +1,7 @@
 import { truthy } from './compare.ts';
 import { Dict, numeric, type Value } from './model.ts';
 
-const PLACEHOLDER = '**********';
+export const PLACEHOLDER = '**********';
 
 /** A copy in which every text, number and flag is a row of stars. Keys stay, and so do empty and false values. */
 export function maskSecrets(value: Value): Value {
