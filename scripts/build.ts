@@ -91,6 +91,10 @@ for (const [name, source] of Object.entries(PUBLIC_ENTRIES)) {
   replace(join(dist, 'lib', `${name}.cjs`), library.contents);
 }
 
+// Apart, so that only the members of a cluster load it.
+const [driver] = bundle([join(root, 'packages/store/src/postgres/driver.ts')]).outputs as [OutputFile];
+replace(join(dist, 'postgres-driver.cjs'), driver.contents);
+
 const python = join(root, 'packages/python/py');
 for (const file of readdirSync(python, { recursive: true, encoding: 'utf8' })) {
   if (file.endsWith('.py')) replace(join(dist, 'python', file), readFileSync(join(python, file)));

@@ -94,6 +94,8 @@ export async function startPostgres() {
   await query(`ALTER USER salt PASSWORD '${POSTGRES_PASSWORD}'`, 'postgres');
   await query('CREATE DATABASE salt', 'postgres');
   return {
+    /** For `store_url`. */
+    url: `postgresql://salt:${POSTGRES_PASSWORD}@127.0.0.1:${server.port}/salt`,
     /** For `returner.pgjsonb`. */
     settings: { host: '127.0.0.1', port: server.port, user: 'salt', pass: POSTGRES_PASSWORD },
     cert,

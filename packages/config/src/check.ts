@@ -70,7 +70,7 @@ function simplify(name: string, value: Value): Value {
 }
 
 function describe(value: Value, option: string): string {
-  const withheld = Array.isArray(value) || value instanceof Dict || /pass|secret/.test(option);
+  const withheld = Array.isArray(value) || value instanceof Dict || /pass|secret|store_url/.test(option);
   return withheld ? `this ${typeName(value)}` : repr(value).slice(0, 80);
 }
 

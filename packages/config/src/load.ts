@@ -2,6 +2,7 @@ import { basename, isAbsolute, join, resolve } from 'node:path';
 import { findUser, statIfExists, UserError } from '@brine/host';
 import { Dict, numberAt, textAt } from '@brine/values';
 import { checkSettings } from './check.ts';
+import { checkCluster } from './cluster.ts';
 import { ConfigFiles } from './files.ts';
 import { resolveId } from './minion-id.ts';
 import { defaultOptions, type Role } from './options.ts';
@@ -66,6 +67,7 @@ function loadConfig(role: Role, { configDir, overrides }: ConfigRequest): Loaded
   if (role === 'minion' && !opts.has('beacons')) opts.set('beacons', new Dict());
   applyOlderNames(opts, settings);
   checkLimits(opts, files);
+  if (role === 'master') checkCluster(opts, files);
   const id = resolveId(opts, role === 'minion', (message) => files.warnings.push(message));
   if (!isUsableId(id)) throw files.fault('id', `The id ${JSON.stringify(id)} cannot be used as the name of a key file`);
   opts.set('id', role === 'master' && !textAt(opts, 'id') ? `${id}_master` : id);

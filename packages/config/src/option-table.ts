@@ -46,6 +46,7 @@ export const IMPLEMENTED = {
     git_pillar_proxy git_pillar_root git_pillar_user gitfs_base gitfs_fallback gitfs_passphrase gitfs_password
     gitfs_privkey gitfs_proxy gitfs_root gitfs_user git_pillar_branch git_pillar_env gitfs_mountpoint
     python_interpreter
+    cluster_id store_url
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
     default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
@@ -102,7 +103,7 @@ export const REFUSED = {
     cache discovery fips_mode ipc_mode keys.cache_driver
     outputter_dirs ssl transport transport_opts`,
   master: `
-    cluster_id cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions
+    cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions
     master_sign_pubkey master_use_pubkey_signature order_masters
     require_minion_sign_messages signing_key_pass`,
   minion: `

@@ -27,6 +27,7 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
     max_pending_keys: 10_000,
     master_outage_timeout: 300,
     health: {},
+    store_url: null,
     zmq_heartbeat_ivl: 10_000,
     zmq_heartbeat_timeout: 20_000,
   },

@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '@brine/host';
 import { type Dict, textAt } from '@brine/values';
+import { isClusterId, parseStoreUrl } from './postgres/address.ts';
+import type { Postgres } from './postgres/postgres.ts';
 import { openDatabase } from './sqlite/database.ts';
 import { SqliteStore } from './sqlite/sqlite-store.ts';
 import type { Store } from './store.ts';
@@ -8,6 +11,14 @@ import type { Store } from './store.ts';
 /** Opens a master's store. The daemon and commands may have it open at the same time. */
 export async function openStore(opts: Dict): Promise<Store> {
   return new SqliteStore(await openDatabase(storePath(opts)), storePath(opts));
+}
+
+/** Connects to the database that `store_url` names. */
+export async function openPostgres(opts: Dict): Promise<Postgres> {
+  const clusterId = textAt(opts, 'cluster_id') ?? '';
+  if (!isClusterId(clusterId)) throw new UserError(`${JSON.stringify(clusterId)} cannot be a cluster_id`);
+  const { Postgres } = await import('./postgres/postgres.ts');
+  return Postgres.open(parseStoreUrl(textAt(opts, 'store_url') ?? ''), clusterId);
 }
 
 export function storePath(opts: Dict): string {

@@ -1,7 +1,9 @@
+import { UserError } from '@brine/host';
 import type { Dict } from '@brine/values';
 import type { Deliveries } from './deliveries.ts';
 import type { Documents } from './documents.ts';
 import type { Log, NewEntry } from './log.ts';
+import type { Postgres } from './postgres/postgres.ts';
 
 export interface JobRecord {
   readonly jid: string;
@@ -39,13 +41,18 @@ export interface MinionRecord {
 }
 
 export interface StoreFault {
-  /** A `disk` fault ends by itself once there is room again. */
-  readonly kind: 'disk' | 'damage';
+  /** A `disk` fault ends by itself once there is room again, and `away` once the database answers. */
+  readonly kind: 'disk' | 'damage' | 'away';
   readonly message: string;
 }
 
+/** A cluster's database is out of reach, or cannot do its work. The same call may succeed later. */
+export class StoreUnavailable extends UserError {}
+
 /** The master's durable data. When a write's promise resolves, the data survives a crash or a power cut. */
 export interface Store {
+  /** A cluster's database, for what only a cluster stores. */
+  readonly postgres?: Postgres;
   readonly log: Log;
   readonly documents: Documents;
   readonly deliveries: Deliveries;

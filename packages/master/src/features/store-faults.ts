@@ -8,6 +8,7 @@ const CLEAR_AFTER_MS = 10_000;
 
 const REMEDIES: Readonly<Record<StoreFault['kind'], string>> = {
   disk: 'Free some space, or mend the disk. New jobs are refused and minions keep their results; no restart is needed.',
+  away: 'Bring PostgreSQL back, or mend the way to it. New jobs are refused and minions keep their results; no restart is needed.',
   damage: 'Run `salt-run store.check`. Then stop the master, and use `salt-run store.restore` or move the file away.',
 };
 
