@@ -10,6 +10,7 @@ export * from './glob.ts';
 export * from './hosts-file.ts';
 export * from './listen.ts';
 export * from './log.ts';
+export * from './open-files.ts';
 export * from './processes.ts';
 export * from './run.ts';
 export * from './write-all.ts';

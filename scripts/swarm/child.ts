@@ -1,0 +1,15 @@
+import { runMinions } from './hive.ts';
+
+// One process of a `Swarm`. It takes its plan as JSON, prints a line of JSON for each report, and ends with its input.
+
+let lines = '';
+function flush(): void {
+  process.stdout.write(lines);
+  lines = '';
+}
+
+runMinions(JSON.parse(process.argv[2] ?? ''), (report) => {
+  if (lines === '') setImmediate(flush);
+  lines += `${JSON.stringify(report)}\n`;
+});
+process.stdin.resume().on('end', () => process.stdout.write(lines, () => process.exit()));

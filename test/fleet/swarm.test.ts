@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { acceptSwarm, type Report, Swarm, swarmText } from '../../scripts/swarm/swarm.ts';
+import { Fleet, freePort } from '../support/fleet.ts';
+import { waitFor } from '../support/wait.ts';
+
+const COUNT = 60;
+const reports: Report[] = [];
+let fleet: Fleet;
+let swarm: Swarm;
+
+const each = (value: (id: string) => unknown) => Object.fromEntries(swarm.ids.map((id) => [id, value(id)]));
+const who = (kind: string, jid: string) =>
+  reports.flatMap((report) => (report.kind === kind && 'jid' in report && report.jid === jid ? report.id : [])).sort();
+
+beforeAll(async () => {
+  fleet = await Fleet.create();
+  fleet.write('pillar/top.sls', "base: {'*': [own]}");
+  fleet.write('pillar/own.sls', 'me: {{ grains.id }}');
+  acceptSwarm(join(fleet.masterDir, 'pki'), { count: COUNT });
+  await fleet.startMaster();
+  // Half of them start with a master that is not there.
+  const masters = [`127.0.0.1:${fleet.retPort}`, `127.0.0.1:${await freePort()}`];
+  const config = { recon_default: 200 };
+  swarm = new Swarm({ masters, count: COUNT, config, reportsJobs: true, onReport: (report) => reports.push(report) });
+  await swarm.allReady();
+});
+
+afterAll(async () => {
+  await swarm.stop();
+  await fleet.close();
+});
+
+test('each minion has its own key, pillar and start event', async () => {
+  for (const id of swarm.ids) await fleet.event(`salt/minion/${id}/start`);
+  const keys = fleet.events.filter(({ tag }) => tag === 'salt/auth').map(({ data }) => data.get('pub'));
+  expect(new Set(keys).size).toBe(COUNT);
+  expect(await fleet.salt(['*', 'pillar.items'])).toEqual(each((me) => ({ me })));
+});
+
+test('a return of 5 KB from each is gathered and stored', async () => {
+  const texts = each((id) => swarmText(id, 5000));
+  expect(await fleet.salt(['*', 'swarm.text', '5000'])).toEqual(texts);
+  const job = await fleet.event(/\/new$/, (data) => data.get('fun') === 'swarm.text');
+  expect(await fleet.runner(['jobs.lookup_jid', job.get('jid') as string])).toEqual(texts);
+});
+
+test('returns that fall due while the master is down arrive after its restart', async () => {
+  const jid = /\d{20}/.exec((await fleet.run('salt', ['--async', '*', 'test.sleep', '1'])).stdout)?.[0] as string;
+  await waitFor('the job to start', () => who('ran', jid).length === COUNT);
+  await fleet.master?.stop('SIGKILL');
+  await fleet.startMaster();
+  await waitFor('the returns', () => who('acknowledged', jid).length === COUNT);
+  expect(who('ran', jid)).toEqual(swarm.ids);
+  expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual(each(() => true));
+});
