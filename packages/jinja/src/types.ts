@@ -1,4 +1,4 @@
-import type { Dict, PyObject, SourceError, Value } from '@brine/values';
+import type { Dict, PyObject, SourceError, SourcePosition, Value } from '@brine/values';
 import type { Callable } from './python/callable.ts';
 
 /** Everything that decides how a template's text is cut into tokens. */
@@ -30,6 +30,12 @@ export type Tag =
       report(label: Value, seconds: number, context: CallContext): void;
     };
 
+export interface PrintSite {
+  /** Whether what is printed goes straight to the result, where no template can read it again. */
+  readonly isFinal: boolean;
+  position(): SourcePosition;
+}
+
 /** What a host adds to Jinja. Filters, tests and globals go by their names, and replace built-in ones. */
 export interface Extensions {
   readonly filters?: readonly Callable[];
@@ -37,7 +43,7 @@ export interface Extensions {
   readonly globals?: readonly Callable[];
   readonly tags?: Readonly<Record<string, Tag>>;
   /** Replaces a value that `{{ }}` is about to print. Strings, integers, booleans and None skip it. */
-  finalize?(value: Value): Value;
+  finalize?(value: Value, site: PrintSite): Value;
   /** Attributes for objects from lower packages, such as the methods of a date. */
   attribute?(object: PyObject, name: string): Value | undefined;
 }

@@ -2,6 +2,7 @@ import type { Context, FileClient, Rendered, Renderer, RenderRequest } from '@br
 import { Dict, didYouMean, textAt, textsAt } from '@brine/values';
 import { jsonStage, textStage, tomlStage, yamlStage } from './data-stages.ts';
 import { jinjaStage } from './jinja/stage.ts';
+import { overseerOf } from './overseer.ts';
 import { pythonStage } from './python-stage.ts';
 import { decryptingStage } from './secrets/decrypt.ts';
 import { decodeSource, withoutBom } from './source.ts';
@@ -31,8 +32,14 @@ export function createRenderer(context: Context, templates?: FileClient): Render
     return { context, request, templates: templates ?? context.files, file: request.path ?? '<template>', makesData };
   };
   return {
-    renderData: (request, defaultPipe) => renderData(taskFor(request, true), defaultPipe),
-    renderText: (request, engine) => renderText(taskFor(request, false), engine),
+    renderData(request, defaultPipe) {
+      const render = (): Rendered => renderData(taskFor(request, true), defaultPipe);
+      return overseerOf(context)?.renderData(request, render) ?? render();
+    },
+    renderText(request, engine) {
+      const render = (): string => renderText(taskFor(request, false), engine);
+      return overseerOf(context)?.renderText(request, engine, render) ?? render();
+    },
   };
 }
 

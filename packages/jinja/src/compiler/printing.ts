@@ -26,7 +26,7 @@ export function compilePrint(node: StatementOf<'print'>, place: Place): Execute 
   return unlessExtending(place, (scope) => {
     let value = evaluate(scope);
     scope.at = at;
-    if (typeof value === 'object' && value !== null && extensions.finalize) value = extensions.finalize(value);
+    if (typeof value === 'object' && value !== null && extensions.finalize) value = extensions.finalize(value, scope);
     writeText(scope, escapes(place, scope.context) ? escapeHtml(value) : str(value), at);
   });
 }

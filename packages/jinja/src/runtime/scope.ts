@@ -1,4 +1,4 @@
-import { PyError, SourceError, type Value } from '@brine/values';
+import { PyError, SourceError, type SourcePosition, type Value } from '@brine/values';
 import { LIMITS, limitError } from '../limits.ts';
 import { SyntaxFault } from '../syntax/tokens.ts';
 import type { Context } from './context.ts';
@@ -18,6 +18,8 @@ export class Scope {
   readonly context: Context;
   readonly template: Template;
   out: Output;
+  /** `out` is another while a block's text is captured. */
+  private readonly ownOut: Output;
   /** The offset of the operation under way, set before anything that can fail. */
   at = 0;
   /** The template that this one extends, from the moment that `extends` runs. */
@@ -29,6 +31,15 @@ export class Scope {
     this.context = context;
     this.outer = outer;
     this.out = new Output(template);
+    this.ownOut = this.out;
+  }
+
+  get isFinal(): boolean {
+    return this.context.session.depth === 1 && this.out === this.ownOut;
+  }
+
+  position(): SourcePosition {
+    return positionIn(this.template, this.at);
   }
 
   inner(size: number): Scope {
@@ -57,7 +68,7 @@ export class Scope {
   }
 
   private locate(error: unknown): unknown {
-    const position = positionIn(this.template, this.at);
+    const position = this.position();
     if (error instanceof SourceError) return reachedFrom(error, position);
     const reason = reasonOf(error);
     return reason === undefined ? error : new SourceError(reason, position, this.template.source);

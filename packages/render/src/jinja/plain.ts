@@ -4,6 +4,7 @@ import { statIfExists } from '@brine/host';
 import { Environment, type TemplateSource } from '@brine/jinja';
 import { CommandError, type Context } from '@brine/plugin';
 import type { Dict } from '@brine/values';
+import { overseerOf } from '../overseer.ts';
 import { whileRendering } from '../rendering.ts';
 import { decodeSource } from '../source.ts';
 import { saltDialect } from './dialect.ts';
@@ -22,6 +23,7 @@ export function renderInFolder(context: Context, folder: string, name: string, v
   const template = load(name);
   if (!template) throw new CommandError(`${name} is not a file within ${folder}`);
   const globals = variables.copy().set('__salt__', new SaltFunctions(context));
-  const environment = new Environment(saltDialect(), { strict: false, loader: { load }, globals, host: context });
+  const dialect = overseerOf(context)?.dialect ?? saltDialect();
+  const environment = new Environment(dialect, { strict: false, loader: { load }, globals, host: context });
   return whileRendering(context, () => environment.render(template)).text;
 }

@@ -1,6 +1,7 @@
 import { Callable, type CallContext, define, type Protocol, TemplateObject, toPlain, Undefined } from '@brine/jinja';
 import { type Context, moduleOf } from '@brine/plugin';
 import { Dict, Tuple, type Value } from '@brine/values';
+import { overseerOf } from '../overseer.ts';
 
 const seenModules = (): Set<string> => new Set();
 
@@ -17,7 +18,7 @@ export class SaltFunctions extends TemplateObject implements Protocol {
   item(name: Value, { strict }: CallContext): Value | undefined {
     const key = toPlain(name);
     if (typeof key !== 'string' || !key.includes('.')) return undefined;
-    if (!this.contains(key)) return new Undefined(strict, () => this.whyAbsent(key));
+    if (!this.has(key)) return new Undefined(strict, () => this.whyAbsent(key));
     return new Callable(key, (args, kwargs) =>
       this.context.call(key, toArgument([...args]) as Value[], toArgument(kwargs.copy()) as Dict),
     );
@@ -40,7 +41,13 @@ export class SaltFunctions extends TemplateObject implements Protocol {
 
   contains(name: Value): boolean {
     const key = toPlain(name);
-    const definition = typeof key === 'string' ? this.context.functions.get(key) : undefined;
+    if (typeof key !== 'string') return false;
+    overseerOf(this.context)?.askingFor(key);
+    return this.has(key);
+  }
+
+  private has(name: string): boolean {
+    const definition = this.context.functions.get(name);
     return definition !== undefined && definition.unavailable?.(this.context) === undefined;
   }
 

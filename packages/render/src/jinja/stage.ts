@@ -1,5 +1,6 @@
 import { Environment, readSyntax, type Syntax } from '@brine/jinja';
 import { Dict, dictAt, PyError, SourceError, str, truthy } from '@brine/values';
+import { overseerOf } from '../overseer.ts';
 import { whileRendering } from '../rendering.ts';
 import { fileError, type RenderTask, type Stage, textInput } from '../stage.ts';
 import { saltDialect } from './dialect.ts';
@@ -12,7 +13,7 @@ export const jinjaStage: Stage = (input, task, argline) => {
   const text = textInput(input, task, 'jinja');
   const { body, options, place } = readHeader(text, task);
   const globals = templateVariables(task);
-  const environment = new Environment(saltDialect(), {
+  const environment = new Environment(overseerOf(task.context)?.dialect ?? saltDialect(), {
     syntax: syntaxFor(task, (globals.get('sls') ?? '') === '' ? 'jinja_env' : 'jinja_sls_env', options),
     strict: !truthy(task.context.opts.get('allow_undefined')),
     loader: createLoader(task),

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Context, RenderRequest } from '@brine/plugin';
 import { Dict, deepCopy, dict, textAt } from '@brine/values';
+import { overseerOf } from '../overseer.ts';
 import type { RenderTask } from '../stage.ts';
 import { SaltFunctions } from './salt-functions.ts';
 
@@ -32,6 +33,8 @@ const slsCopies = (): WeakMap<Dict, Dict> => new WeakMap();
 const templateCopies = (): WeakMap<Dict, Dict> => new WeakMap();
 
 function ownCopy(context: Context, slot: typeof slsCopies, original: Dict): Dict {
+  const overseen = overseerOf(context)?.copyFor(slot === slsCopies ? 'sls' : 'all', original);
+  if (overseen) return overseen;
   const copies = context.scratch(slot);
   const copy = copies.get(original) ?? deepCopy(original);
   copies.set(original, copy);

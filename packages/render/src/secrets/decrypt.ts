@@ -1,6 +1,7 @@
 import { errorMessage } from '@brine/host';
 import { type Context, InvocationError } from '@brine/plugin';
 import { type Bytes, mapTexts, SourceError, textOrBytes, textsAt, type Value } from '@brine/values';
+import { overseerOf } from '../overseer.ts';
 import { fileError, type Stage } from '../stage.ts';
 import { decryptGpg } from './gpg.ts';
 import { naclDecrypt } from './nacl.ts';
@@ -17,9 +18,13 @@ const CIPHERS = {
 
 export type CipherName = keyof typeof CIPHERS;
 
+function decrypt(context: Context, cipher: CipherName, text: string | Bytes): string | Bytes {
+  return overseerOf(context)?.conceal(text) ?? CIPHERS[cipher](context, text);
+}
+
 /** Decrypts every ciphertext within a value. Containers are changed in place. */
 export function decryptValue(context: Context, cipher: CipherName, value: Value): Value {
-  return mapTexts(value, (text) => CIPHERS[cipher](context, text));
+  return mapTexts(value, (text) => decrypt(context, cipher, text));
 }
 
 /** As `decryptValue`, with a renderer that the user names and `decrypt_pillar_renderers` must allow. */
@@ -40,7 +45,7 @@ export function decryptingStage(cipher: CipherName): Stage {
     locate,
     data: mapTexts(data, (text, container, key) => {
       try {
-        return CIPHERS[cipher](task.context, text);
+        return decrypt(task.context, cipher, text);
       } catch (error) {
         const position = container && locate?.(container, key ?? null);
         throw position ? new SourceError(errorMessage(error), position) : fileError(task, errorMessage(error));

@@ -22,6 +22,8 @@ export interface Program {
   readonly declared: readonly Step[];
   /** The chunks as the `show_*` functions list them. */
   readonly listed: readonly Dict[];
+  /** Every chunk as written, even if compiling found a fault. */
+  readonly chunks: readonly Dict[];
   readonly finder: StepFinder;
   /** The chunks that `state.disable` keeps from running, and the pattern that covers each. */
   readonly disabled: readonly { readonly low: Dict; readonly pattern: string }[];
@@ -78,7 +80,7 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
   const declared = problems.any ? [] : graph.steps;
   // What only 3006 compiles keeps 3006's order: each state in its turn, with what it needs just before it.
   const steps = sorted ? withNeeds(declared) : orderSteps(declared);
-  return { steps, declared, listed: sorted ?? steps.map(({ low }) => low), finder: graph.finder, disabled };
+  return { steps, declared, listed: sorted ?? steps.map(({ low }) => low), chunks, finder: graph.finder, disabled };
 }
 
 function setAsideDisabled({ grains }: Context, all: Dict[]): { chunks: Dict[]; disabled: Program['disabled'] } {
