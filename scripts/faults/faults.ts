@@ -106,7 +106,7 @@ async function subscribeAndNeverRead({ daemon, last }: Scene): Promise<void> {
   const endpoint = { host: daemon.host.address, port: Number(opts.get('publish_port')) };
   const line = dial(endpoint, 'SUB', {
     onReady: () => {
-      line.subscribe(Buffer.alloc(0));
+      line.subscribe([''], undefined);
       line.socket.pause();
     },
     onMessage: () => {},

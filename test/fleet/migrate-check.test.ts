@@ -5,7 +5,7 @@ import { Fleet } from '../support/fleet.ts';
 
 const FILES = {
   'master/master.d/more.conf':
-    'timeout: 9\ntransport: tcp\npillar_cache: True\next_pillar: [cmd_yaml: a, vault: b, own: c]\n',
+    'timeout: 9\ntransport: ws\npillar_cache: True\next_pillar: [cmd_yaml: a, vault: b, own: c]\n',
   'states/top.sls': 'base:\n  web.example:\n    - web\n',
   'states/web.sls': `{% from 'map.jinja' import web %}
 include:

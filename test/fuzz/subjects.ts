@@ -12,7 +12,10 @@ import fc from 'fast-check';
 import { render } from '../../packages/jinja/test/harness.ts';
 import { nonceOf } from '../../packages/master/src/requests/refusal.ts';
 import { createRouter } from '../../packages/master/src/requests/router.ts';
-import { Connection } from '../../packages/transport/src/zmtp/connection.ts';
+import { ProtocolError } from '../../packages/transport/src/connection.ts';
+import { TcpConnection } from '../../packages/transport/src/tcp/connection.ts';
+import * as tcpFrames from '../../packages/transport/src/tcp/frames.ts';
+import { ZmtpConnection } from '../../packages/transport/src/zmtp/connection.ts';
 import * as frames from '../../packages/transport/src/zmtp/frames.ts';
 import { ROOT } from '../support/paths.ts';
 import { recordedCases } from '../support/yaml/cases.ts';
@@ -53,23 +56,54 @@ const zmtp: Subject = {
     conversation(frames.encodeCommand('PING', Buffer.alloc(6)), frames.encodeMessage([Buffer.alloc(300, 1)])),
     conversation(frames.encodeCommand('SUBSCRIBE', Buffer.from('topic')), frames.encodeMessage([Buffer.of(1)])),
   ]),
-  parse(input) {
-    const socket = Object.assign(new EventEmitter(), {
-      setNoDelay() {},
-      write() {},
-      destroyed: false,
-      fault: undefined,
-    });
-    Object.assign(socket, { destroy: (fault) => Object.assign(socket, { destroyed: true, fault }) });
-    new Connection(socket, 'ROUTER', 4096, { onMessage() {}, onClose() {} });
-    const step = 1 + (input.length % 97);
-    for (let at = 0; at < input.length && !socket.destroyed; at += step)
-      socket.emit('data', raw(input.substr(at, step)));
-    socket.emit('close');
-    if (socket.fault) throw socket.fault;
-  },
-  isRefusal: kind(frames.ProtocolError),
+  parse: (input) =>
+    feed(input, (socket) => new ZmtpConnection(socket, 'ROUTER', 4096, { onMessage() {}, onClose() {} })),
+  isRefusal: kind(ProtocolError),
 };
+
+const tcp: Subject = {
+  inputs: bytes([
+    ...fixture('wire/recorded.json').values.map(({ event }) =>
+      tcpFrames.encodeFrame(pack(dict({ mid: 'a' })), Buffer.from(event, 'hex')),
+    ),
+    Buffer.concat([
+      tcpFrames.encodeFrame(pack(dict({ brine: 'ping' })), pack(null)),
+      tcpFrames.encodePublication(pack([1])),
+    ]),
+  ]),
+  parse(input) {
+    const onMessage = (parts: Buffer[]) => {
+      // The reader must end each value where the decoder does.
+      for (const part of parts)
+        if (/cut short|extra bytes/.test(faultOf(part))) throw new Error('a frame was cut wrongly');
+    };
+    const endpoint = { host: '', port: 0 };
+    feed(input, (socket) => new TcpConnection(socket, 'ROUTER', endpoint, 4096, { onMessage, onClose() {} }));
+    feed(input, (socket) => new TcpConnection(socket, 'SUB', endpoint, 4096, { onMessage() {}, onClose() {} }));
+  },
+  isRefusal: kind(ProtocolError),
+};
+
+/** Why these bytes are not one value. A constant is left out, since the decoder looks inside it. */
+function faultOf(value: Buffer): string {
+  try {
+    if (!value.includes(79)) unpack(value);
+    return '';
+  } catch (error) {
+    return String(error);
+  }
+}
+
+/** Gives the input in pieces to the connection that `open` puts on a socket, and throws whatever closed it. */
+function feed(input: string, open: (socket) => unknown) {
+  const socket = Object.assign(new EventEmitter(), { setNoDelay() {}, write() {}, destroyed: false, fault: undefined });
+  Object.assign(socket, { destroy: (fault) => Object.assign(socket, { destroyed: true, fault }) });
+  open(socket);
+  const step = 1 + (input.length % 97);
+  for (let at = 0; at < input.length && !socket.destroyed; at += step) socket.emit('data', raw(input.substr(at, step)));
+  socket.emit('close');
+  if (socket.fault) throw socket.fault;
+}
 
 class BadLoad extends Error {}
 
@@ -185,4 +219,14 @@ const targets: Subject = {
   isRefusal: kind(TargetError),
 };
 
-export const SUBJECTS = { msgpack, zmtp, envelopes: envelopes(), jinja, yaml, arguments: commandLine, json, targets };
+export const SUBJECTS = {
+  msgpack,
+  zmtp,
+  tcp,
+  envelopes: envelopes(),
+  jinja,
+  yaml,
+  arguments: commandLine,
+  json,
+  targets,
+};

@@ -91,6 +91,7 @@ export class Fleet {
   master: Started | undefined;
   publishPort = 0;
   retPort = 0;
+  private loopback = '127.0.0.1';
   private readonly started: Started[] = [];
 
   static async create(masterConfig: Config = {}) {
@@ -121,6 +122,7 @@ export class Fleet {
       pillar_roots: { base: [join(this.root, 'pillar')] },
       worker_threads: 3,
     };
+    this.loopback = config.interface === '::1' ? '::1' : '127.0.0.1';
     this.writeConfig('master/master', { ...base, ...config });
   }
 
@@ -152,7 +154,7 @@ export class Fleet {
     await waitFor('the master', async () => {
       if (!master.isRunning) throw new Error(`The master exited:\n${(await master.ended).stderr}`);
       const bus = await accepts({ path: join(this.masterDir, 'sock/master_event_pub.ipc') });
-      return bus && (await accepts({ port: this.retPort, host: '127.0.0.1' }));
+      return bus && (await accepts({ port: this.retPort, host: this.loopback }));
     });
     await subscribeToEvents(this.masterOptions(), (tag, data) => this.events.push({ tag, data }));
     return master;

@@ -2,13 +2,37 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { Authority } from './certificates.ts';
 import { type Flavour, Fleet } from './fleet.ts';
 import { waitFor } from './wait.ts';
 
 const SHA224 = { encryption_algorithm: 'OAEP-SHA224', signing_algorithm: 'PKCS1v15-SHA224' };
 
+/** How the daemons reach each other. */
+export interface Wire {
+  readonly transport?: 'zeromq' | 'tcp';
+  /** With a certificate on each side. */
+  readonly tls?: boolean;
+  readonly ipv6?: boolean;
+}
+
+/** The config that a wire needs, for the master and for each minion. */
+function wireConfig({ transport = 'zeromq', tls, ipv6 }: Wire, fleet: Fleet) {
+  const authority = tls ? new Authority(join(fleet.root, 'authority')) : undefined;
+  const common = (name: string) => ({
+    transport,
+    ...(ipv6 && { ipv6 }),
+    // Salt 3008 has the second option, and still encrypts.
+    ...(authority && { ssl: authority.issue(name), disable_aes_with_tls: true }),
+  });
+  return {
+    master: { ...common('master'), ...(ipv6 && { interface: '::1' }) },
+    minion: (id: string) => ({ ...common(id), ...(ipv6 && { master: '::1' }) }),
+  };
+}
+
 /** What every pairing of master and minions must do. The last minion uses SHA-224, and loses its key at the end. */
-export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig = {}) {
+export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig = {}, wire: Wire = {}) {
   const ids = flavours.map((flavour, index) => `m${index}-${flavour}`);
   const last = ids.at(-1) as string;
   const each = (value: (id: string) => unknown) => Object.fromEntries(ids.map((id) => [id, value(id)]));
@@ -18,7 +42,9 @@ export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig
   const salt = (...args: string[]) => fleet.salt(['-t', '60', ...args], master);
 
   beforeAll(async () => {
-    fleet = await Fleet.create(masterConfig);
+    fleet = await Fleet.create();
+    const config = wireConfig(wire, fleet);
+    fleet.configureMaster({ ...config.master, ...masterConfig });
     fleet.write('pillar/top.sls', `base:\n  '*': [common]\n  ${last}: [secret]\n`);
     fleet.write('pillar/common.sls', 'who: {{ grains.id }}\nports: {443: 1.0, 80: é}\n');
     fleet.write('pillar/secret.sls', 'secret: for one minion\n');
@@ -30,7 +56,9 @@ export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig
     fleet.write('states/files.sls', managed('blob.bin') + managed('motd', '    - template: jinja\n'));
     await fleet.startMaster(master);
     await Promise.all(
-      ids.map((id, index) => fleet.join(id, flavours[index], { sign_pub_messages: true, ...(id === last && SHA224) })),
+      ids.map((id, index) =>
+        fleet.join(id, flavours[index], { ...config.minion(id), sign_pub_messages: true, ...(id === last && SHA224) }),
+      ),
     );
     await fleet.answering(ids);
   });

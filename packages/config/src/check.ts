@@ -3,6 +3,7 @@ import type { ConfigFiles } from './files.ts';
 import { KINDS, toLevel } from './kinds.ts';
 import { CHOICES } from './option-table.ts';
 import { type OptionKind, type Role, supportTable, words } from './options.ts';
+import { checkSsl } from './ssl.ts';
 
 /** The settings that apply, in normal form. Throws for the first one that is wrong or that Brine cannot honour. */
 export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict, settings = files.settings): Dict {
@@ -22,6 +23,9 @@ export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict, se
       if (support === 'refused') throw files.fault(key, `Brine does not support the option '${name}'. Remove it`);
       files.warn(key, `The option '${name}' has no effect in Brine`);
       checked.set(key, given);
+    } else if (name === 'ssl' && given !== null) {
+      const use = { isMaster: role === 'master', isTcp: files.settings.get('transport') === 'tcp' };
+      checked.set(key, checkSsl(given, use, failure(files, name)));
     } else if (given !== null) {
       // An option with nothing after its colon keeps its default.
       checked.set(key, normalize(files, name, given, support));
@@ -30,10 +34,14 @@ export function checkSettings(files: ConfigFiles, role: Role, defaults: Dict, se
   return checked;
 }
 
-function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionKind): Value {
-  const fail = (problem: string): never => {
+function failure(files: ConfigFiles, name: string): (problem: string) => never {
+  return (problem) => {
     throw files.fault(name, `The option '${name}' ${problem}`);
   };
+}
+
+function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionKind): Value {
+  const fail = failure(files, name);
   const value = KINDS[kind].normalize(simplify(name, given));
   if (value === undefined && name === 'master' && Array.isArray(given)) {
     return fail('lists several masters, which Brine does not support');

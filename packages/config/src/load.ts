@@ -108,12 +108,17 @@ function applyOlderNames(opts: Dict, settings: Dict): void {
 }
 
 const MINIMUMS = { file_buffer_size: 1, salt_cp_chunk_size: 1, worker_threads: 1, keysize: 2048 };
+/** The most that Linux takes. */
+const MAXIMUMS = { tcp_keepalive_idle: 32_767, tcp_keepalive_intvl: 32_767, tcp_keepalive_cnt: 127 };
 
 function checkLimits(opts: Dict, files: ConfigFiles): void {
   for (const [name, least] of Object.entries(MINIMUMS)) {
     if ((numberAt(opts, name) ?? least) < least) {
       throw files.fault(name, `The option '${name}' must be at least ${least}`);
     }
+  }
+  for (const [name, most] of Object.entries(MAXIMUMS)) {
+    if ((numberAt(opts, name) ?? 0) > most) throw files.fault(name, `The option '${name}' must be at most ${most}`);
   }
   if (/^(?:file|udp|tcp):\/\//.test(textAt(files.settings, 'log_file') ?? '')) {
     throw files.fault('log_file', "The option 'log_file' must be a path: Brine does not log to syslog");

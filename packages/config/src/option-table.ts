@@ -28,7 +28,7 @@ export const IMPLEMENTED = {
     log_rotate_max_bytes master_outage_timeout master_tries max_minions max_pending_keys minimum_auth_version nested_indent
     process_count_max proxy_port reactor_worker_hwm reactor_worker_threads request_channel_tries
     returner_log_max_bytes salt_cp_chunk_size state_max_parallel tcp_keepalive_idle worker_threads zmq_backlog
-    zmq_heartbeat_ivl zmq_heartbeat_timeout`,
+    tcp_keepalive_cnt tcp_keepalive_intvl zmq_heartbeat_ivl zmq_heartbeat_timeout`,
   number: `
     eauth_failure_window rest_timeout token_expire
     git_pillar_update_interval gitfs_update_interval
@@ -45,7 +45,7 @@ export const IMPLEMENTED = {
     git_pillar_base git_pillar_fallback git_pillar_passphrase git_pillar_password git_pillar_privkey
     git_pillar_proxy git_pillar_root git_pillar_user gitfs_base gitfs_fallback gitfs_passphrase gitfs_password
     gitfs_privkey gitfs_proxy gitfs_root gitfs_user git_pillar_branch git_pillar_env gitfs_mountpoint
-    python_interpreter
+    python_interpreter transport
     cluster_id store_url
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
@@ -76,7 +76,7 @@ export const IMPLEMENTED = {
     providers
     reactor_limits schedule`,
   any: `
-    gitfs_remotes gitfs_saltenv
+    gitfs_remotes gitfs_saltenv ssl
     password token_expire_user_override username
     extmod_blacklist extmod_whitelist
     batch batch_safe_size engines file_client global_state_conditions minion_id_remove_domain output_indent reactor
@@ -90,6 +90,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
   signing_algorithm: 'PKCS1v15-SHA1 PKCS1v15-SHA224',
   publish_signing_algorithm: 'PKCS1v15-SHA1 PKCS1v15-SHA224',
   hash_type: 'md5 sha1 sha224 sha256 sha384 sha512',
+  transport: 'zeromq tcp',
   file_client: 'remote local',
   master_type: 'str disable',
   fileserver_backend: 'roots gitfs git',
@@ -101,7 +102,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
 export const REFUSED = {
   both: `
     cache discovery fips_mode ipc_mode keys.cache_driver
-    outputter_dirs ssl transport transport_opts`,
+    outputter_dirs transport_opts`,
   master: `
     cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions
     master_sign_pubkey master_use_pubkey_signature order_masters

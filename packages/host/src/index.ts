@@ -1,6 +1,7 @@
 export * from './accounts.ts';
 export * from './bundles.ts';
 export * from './byte-queue.ts';
+export * from './ca-bundle.ts';
 export * from './cleanups.ts';
 export * from './clock.ts';
 export * from './counters.ts';

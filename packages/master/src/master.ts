@@ -8,6 +8,7 @@ import { type Dict, numberAt, textAt, truthy } from '@brine/values';
 import type { Activity } from './activity.ts';
 import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
+import { identifySubscriber } from './auth/subscribers.ts';
 import type { MasterCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
 import { ownReturners } from './features/returners.ts';
@@ -67,6 +68,7 @@ async function assembleCore(
   const keyring = new Keyring(opts);
   const store = await openStore(opts);
   cleanups.add(() => store.close());
+  server.identify = (message) => identifySubscriber(keyring, message);
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);
   await records.forgetRemoved(keyring.accepted);

@@ -61,7 +61,7 @@ export class Presence {
   /** Gives the reason why the connection ended. */
   private async stayConnected(): Promise<Error> {
     const { opts, link, log, signal } = this.options;
-    const { publishPort } = await link.signIn();
+    const credentials = await link.signIn();
     const topics = truthy(opts.get('zmq_filtering')) ? [BROADCAST_TOPIC, minionTopic(textAt(opts, 'id') ?? '')] : [''];
     let failure: Error | undefined;
     let queue = Promise.resolve();
@@ -73,12 +73,14 @@ export class Presence {
           subscription.close();
         });
     };
-    const subscription: Subscription = await subscribe({ ...link.endpoint, port: publishPort }, topics, (payload) => {
+    const onPayload = (payload: Buffer): void => {
       if (this.hasRoom()) {
         inTurn(() => this.receive(payload));
         queue = queue.then(() => void this.waiting--);
       }
-    });
+    };
+    const place = { ...link.endpoint, port: credentials.publishPort };
+    const subscription: Subscription = await subscribe(place, topics, onPayload, link.identity(credentials));
     const close = (): void => subscription.close();
     signal.addEventListener('abort', close);
     if (signal.aborted) close();

@@ -1,33 +1,45 @@
 import type { Socket } from 'node:net';
-import { type Dict, numberAt, truthy } from '@brine/values';
+import { type Dict, dictAt } from '@brine/values';
+import { type KeepAlive, keepAliveOf } from './keepalive.ts';
+import type { TlsSettings } from './tls.ts';
 
 export interface Endpoint {
   readonly host: string;
   readonly port: number;
-  /** Idle time before TCP keepalive probes; none are sent when undefined. */
-  readonly keepAliveMs?: number;
+  /** ZeroMQ when undefined. */
+  readonly transport?: 'zeromq' | 'tcp';
+  readonly tls?: TlsSettings;
+  /** It is the master whose config gave `tls`, and so may show that very certificate. */
+  readonly isOwnMaster?: boolean;
+  /** No TCP keepalive probes are sent when undefined. */
+  readonly keepAlive?: KeepAlive;
   /** The local address to connect from. */
   readonly localAddress?: string;
+  /** Keeps a name from resolving to IPv6. */
+  readonly family?: 4;
+  /** How long a client waits for a connection, and how long a subscriber bears silence from its master. */
+  readonly patienceMs?: number;
 }
 
 export function endpoint(opts: Dict, host: string, port: number): Endpoint {
-  const idleSeconds = Math.max(0, numberAt(opts, 'tcp_keepalive_idle') ?? 0);
   const source = opts.get('source_address');
   return {
-    host: host.replace(/^\[(.*)\]$/, '$1'),
+    host: withoutBrackets(host),
     port,
-    keepAliveMs: truthy(opts.get('tcp_keepalive')) ? idleSeconds * 1000 : undefined,
-    localAddress: typeof source === 'string' && source !== '' ? source : undefined,
+    transport: opts.get('transport') === 'tcp' ? 'tcp' : 'zeromq',
+    tls: dictAt(opts, 'ssl'),
+    keepAlive: keepAliveOf(opts),
+    localAddress: typeof source === 'string' && source !== '' ? withoutBrackets(source) : undefined,
+    family: opts.get('ipv6') === false ? 4 : undefined,
   };
+}
+
+export function withoutBrackets(host: string): string {
+  return host.replace(/^\[(.*)\]$/, '$1');
 }
 
 export function describeEndpoint({ host, port }: Endpoint): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
-}
-
-/** Options for both `net.connect` and `net.createServer`. */
-export function socketOptions({ keepAliveMs }: Endpoint): { keepAlive: boolean; keepAliveInitialDelay?: number } {
-  return { keepAlive: keepAliveMs !== undefined, keepAliveInitialDelay: keepAliveMs };
 }
 
 export interface Peer {

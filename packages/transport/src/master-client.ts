@@ -4,7 +4,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { errorCode, UserError } from '@brine/host';
 import { type Dict, dict, numberAt, pack, textAt, unpack, type Value } from '@brine/values';
-import { endpoint } from './endpoint.ts';
+import { endpoint, withoutBrackets } from './endpoint.ts';
 import { RequestClient } from './request-client.ts';
 
 export const PROTOCOL_VERSION = 3;
@@ -25,9 +25,12 @@ export class MasterClient {
   private readonly client: RequestClient;
 
   constructor(opts: Dict) {
-    const host = textAt(opts, 'interface') ?? '0.0.0.0';
+    const host = withoutBrackets(textAt(opts, 'interface') ?? '0.0.0.0');
     const port = numberAt(opts, 'ret_port') ?? 4506;
-    this.client = new RequestClient(endpoint(opts, WILDCARD_ADDRESSES.get(host) ?? host, port));
+    this.client = new RequestClient({
+      ...endpoint(opts, WILDCARD_ADDRESSES.get(host) ?? host, port),
+      isOwnMaster: true,
+    });
   }
 
   async clearRequest(load: Dict, timeoutMs: number, relay?: Relay): Promise<Value> {

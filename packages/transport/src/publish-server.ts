@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import { createServer, type Server, type Socket } from 'node:net';
-import { listen } from '@brine/host';
-import { peerOf, socketOptions } from './endpoint.ts';
+import type { Socket } from 'node:net';
+import { type Dict, truthy } from '@brine/values';
+import { type Connection, ProtocolError } from './connection.ts';
+import { peerOf } from './endpoint.ts';
 import { HEARTBEAT_MS, MAX_UNREAD_BYTES } from './limits.ts';
-import type { ServerOptions } from './request-server.ts';
-import { Connection } from './zmtp/connection.ts';
-import { encodeMessage, ProtocolError } from './zmtp/frames.ts';
+import { openConnection } from './open.ts';
+import { Port, type ServerOptions } from './port.ts';
+import { encodePublication } from './tcp/frames.ts';
+import { encodeMessage } from './zmtp/frames.ts';
 
 /** Under `zmq_filtering`, the topic of a publication for everyone. */
 export const BROADCAST_TOPIC = 'broadcast';
@@ -15,7 +17,17 @@ export function minionTopic(id: string): string {
   return createHash('sha1').update(id).digest('hex');
 }
 
+/** The `topics` of a publication. `minions` are given if no other can match. */
+export function publicationTopics(opts: Dict, minions: readonly string[] | undefined): Set<string> | undefined {
+  if (opts.get('transport') === 'tcp') {
+    // A syndic subscribes under its own id, and must hear what is meant for its minions.
+    return minions && !truthy(opts.get('order_masters')) ? new Set(minions) : undefined;
+  }
+  return truthy(opts.get('zmq_filtering')) ? new Set(minions?.map(minionTopic) ?? [BROADCAST_TOPIC]) : undefined;
+}
+
 const MAX_SUBSCRIPTION_BYTES = 256;
+const MAX_IDENTITY_BYTES = 4096;
 const MAX_SUBSCRIPTIONS = 8;
 /** Subscribers get their heartbeats in this many turns, so that a large fleet does not hold up the loop. */
 const HEARTBEAT_SHIFTS = 10;
@@ -38,14 +50,17 @@ export interface PublishOptions extends ServerOptions {
 
 interface Peer extends Subscriber {
   readonly connection: Connection;
-  /** Salt subscribes to whole topics, or to the empty one for everything. */
+  /** Under ZeroMQ, whole topics, or the empty one for everything. Under `tcp`, the id that it has proved. */
   readonly wanted: Set<string>;
   readonly shift: number;
 }
 
-/** The master's publish port: a ZeroMQ PUB. */
+/** The master's publish port. To ZeroMQ it is a PUB. */
 export class PublishServer {
-  private readonly server: Server;
+  /** Gives the id that a `tcp` subscriber's first message proves, if it proves one. */
+  identify = (_message: Buffer): string | undefined => undefined;
+  private readonly port: Port;
+  private readonly isTcp: boolean;
   private readonly options: PublishOptions;
   private readonly maxUnreadBytes: number;
   private readonly subscribers = new Set<Peer>();
@@ -55,7 +70,8 @@ export class PublishServer {
   constructor(options: PublishOptions, maxUnreadBytes = MAX_UNREAD_BYTES) {
     this.options = options;
     this.maxUnreadBytes = maxUnreadBytes;
-    this.server = createServer(socketOptions(options.endpoint), (socket) => this.accept(socket));
+    this.isTcp = options.endpoint.transport === 'tcp';
+    this.port = new Port(options, 'publish_port', (socket) => this.accept(socket));
     options.counters.watch('socket', 'publish_port', () => ({
       waiting: [...this.subscribers].reduce((total, { connection }) => total + connection.socket.writableLength, 0),
     }));
@@ -67,28 +83,27 @@ export class PublishServer {
   }
 
   async listen(): Promise<void> {
-    const { endpoint, backlog, log, heartbeat } = this.options;
-    await listen(this.server, { host: endpoint.host, port: endpoint.port, backlog }, 'publish_port');
-    this.server.on('error', (error) => log.error(`Cannot accept a subscriber: ${error.message}`));
-    const { intervalMs = HEARTBEAT_MS, timeoutMs = HEARTBEAT_MS } = heartbeat ?? {};
+    await this.port.listen();
+    const { intervalMs = HEARTBEAT_MS, timeoutMs = HEARTBEAT_MS } = this.options.heartbeat ?? {};
     if (intervalMs <= 0 || timeoutMs <= 0) return;
     // Counted in beats, not by the clock, so that a master which was itself held up drops nobody.
     const patience = Math.ceil(timeoutMs / intervalMs);
     let due = 0;
     this.heartbeats = setInterval(() => {
       due = (due + 1) % HEARTBEAT_SHIFTS;
-      for (const { connection, shift } of this.subscribers) if (shift === due) connection.heartbeat(patience);
+      for (const { connection, shift } of this.subscribers)
+        if (shift === due) connection.heartbeat(intervalMs, patience);
     }, intervalMs / HEARTBEAT_SHIFTS);
   }
 
   /** Sends to every subscriber, or `only` these; with `topics`, to those that asked for one of them. */
   publish(payload: Uint8Array, topics?: ReadonlySet<string>, only?: readonly Subscriber[]): void {
-    const untagged = topics ? undefined : encodeMessage([payload]);
+    const untagged = this.isTcp ? encodePublication(payload) : topics ? undefined : encodeMessage([payload]);
     for (const { connection, wanted } of (only as Peer[] | undefined) ?? this.subscribers) {
       if (connection.socket.writableLength > this.maxUnreadBytes) {
         connection.close(new ProtocolError('it does not read its publications'));
       } else if (untagged) {
-        if (wanted.has('')) connection.socket.write(untagged);
+        if (this.isTcp ? !topics || overlaps(wanted, topics) : wanted.has('')) connection.socket.write(untagged);
       } else {
         for (const topic of (wanted.has('') ? topics : wanted) ?? []) {
           if (topics?.has(topic)) connection.send([Buffer.from(topic), payload]);
@@ -99,21 +114,20 @@ export class PublishServer {
 
   close(): void {
     clearInterval(this.heartbeats);
-    this.server.close();
+    this.port.close();
     for (const { connection } of this.subscribers) connection.close();
   }
 
   private accept(socket: Socket): void {
     const { address } = peerOf(socket);
-    const { watcher } = this.options;
+    const { watcher, endpoint } = this.options;
     const topics = new Set<string>();
     let hasSubscribed = false;
-    const connection: Connection = new Connection(socket, 'PUB', MAX_SUBSCRIPTION_BYTES, {
-      onMessage: ([request]) => {
-        const topic = request?.toString('latin1', 1) ?? '';
-        if (request?.[0] === 1) topics.add(topic);
-        else topics.delete(topic);
-        if (topics.size > MAX_SUBSCRIPTIONS) throw new ProtocolError('it subscribes to too many topics');
+    const maxBytes = this.isTcp ? MAX_IDENTITY_BYTES : MAX_SUBSCRIPTION_BYTES;
+    const connection = openConnection(socket, 'PUB', endpoint, maxBytes, {
+      onMessage: ([request = Buffer.alloc(0)]) => {
+        if (this.isTcp) this.readIdentity(request, topics);
+        else readSubscription(request, topics);
         if (hasSubscribed || topics.size === 0) return;
         hasSubscribed = true;
         watcher?.onSubscribed(peer);
@@ -129,4 +143,24 @@ export class PublishServer {
     const peer: Peer = { address, connection, wanted: topics, shift: this.accepted++ % HEARTBEAT_SHIFTS };
     this.subscribers.add(peer);
   }
+
+  /** A minion that is turned away signs in again, which mends a key that was replaced while it connected. */
+  private readIdentity(message: Buffer, wanted: Set<string>): void {
+    if (wanted.size > 0) return;
+    const id = this.identify(message);
+    if (id === undefined) throw new ProtocolError('it did not prove which minion it is');
+    wanted.add(id);
+  }
+}
+
+function readSubscription(request: Buffer, wanted: Set<string>): void {
+  const topic = request.toString('latin1', 1);
+  if (request[0] === 1) wanted.add(topic);
+  else wanted.delete(topic);
+  if (wanted.size > MAX_SUBSCRIPTIONS) throw new ProtocolError('it subscribes to too many topics');
+}
+
+function overlaps(few: ReadonlySet<string>, many: ReadonlySet<string>): boolean {
+  for (const item of few) if (many.has(item)) return true;
+  return false;
 }

@@ -1,14 +1,13 @@
 import { UserError } from '@brine/host';
+import type { Connection } from './connection.ts';
 import { dial, UnreachableError } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
 import { MAX_MESSAGE_BYTES } from './limits.ts';
-import type { Connection } from './zmtp/connection.ts';
 
-const DELIMITER = Buffer.alloc(0);
 /** A master whose host went down could not hang up. Once it is back, the next packet brings a reset. */
 const NUDGE_MS = 5000;
 
-/** A ZeroMQ REQ connection, which carries one request at a time. */
+/** A connection to the request port, which carries one request at a time. */
 class Line {
   private readonly connection: Connection;
   private readonly endpoint: Endpoint;
@@ -20,7 +19,7 @@ class Line {
     this.connection = dial(endpoint, 'REQ', {
       onReady: () => {
         this.ready = true;
-        if (this.current) this.connection.send([DELIMITER, this.current.request]);
+        if (this.current) this.connection.request(this.current.request);
       },
       onMessage: (parts) => this.current?.resolve(parts.at(-1) as Buffer),
       onClose: (error) => {
@@ -32,11 +31,11 @@ class Line {
 
   async exchange(request: Uint8Array, timeoutMs: number): Promise<Buffer> {
     const timer = setTimeout(() => this.connection.close(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
-    const nudges = setInterval(() => this.connection.heartbeat(Number.POSITIVE_INFINITY), NUDGE_MS);
+    const nudges = setInterval(() => this.connection.heartbeat(NUDGE_MS, Number.POSITIVE_INFINITY), NUDGE_MS);
     try {
       return await new Promise((resolve, reject) => {
         this.current = { request, resolve, reject };
-        if (this.ready) this.connection.send([DELIMITER, request]);
+        if (this.ready) this.connection.request(request);
       });
     } finally {
       clearTimeout(timer);

@@ -1,22 +1,15 @@
-import { createServer, type Server, type Socket } from 'node:net';
-import { type Counters, type Logger, listen } from '@brine/host';
-import { type Endpoint, type Peer, peerOf, socketOptions } from './endpoint.ts';
+import type { Socket } from 'node:net';
+import { type Connection, ProtocolError } from './connection.ts';
+import { type Peer, peerOf } from './endpoint.ts';
 import { MAX_INCOMPLETE_BYTES, MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT, MAX_UNREAD_BYTES } from './limits.ts';
-import { Connection } from './zmtp/connection.ts';
-import { ProtocolError } from './zmtp/frames.ts';
+import { openConnection } from './open.ts';
+import { Port, type ServerOptions } from './port.ts';
 
 export type RequestHandler = (request: Buffer, peer: Peer) => Promise<Uint8Array>;
 
-export interface ServerOptions {
-  readonly endpoint: Endpoint;
-  readonly backlog: number;
-  readonly log: Logger;
-  readonly counters: Counters;
-}
-
-/** The master's request port: a ZeroMQ ROUTER. */
+/** The master's request port. To ZeroMQ it is a ROUTER. */
 export class RequestServer {
-  private readonly server: Server;
+  private readonly port: Port;
   private readonly options: ServerOptions;
   private readonly handler: RequestHandler;
   private readonly maxIncompleteBytes: number;
@@ -29,25 +22,23 @@ export class RequestServer {
     this.options = options;
     this.handler = handler;
     this.maxIncompleteBytes = maxIncompleteBytes;
-    this.server = createServer(socketOptions(options.endpoint), (socket) => this.accept(socket));
+    this.port = new Port(options, 'ret_port', (socket) => this.accept(socket));
     options.counters.watch('requests', 'ret_port', () => ({ waiting: this.unanswered }));
   }
 
-  async listen(): Promise<void> {
-    const { endpoint, backlog, log } = this.options;
-    await listen(this.server, { host: endpoint.host, port: endpoint.port, backlog }, 'ret_port');
-    this.server.on('error', (error) => log.error(`Cannot accept a request connection: ${error.message}`));
+  listen(): Promise<void> {
+    return this.port.listen();
   }
 
   close(): void {
-    this.server.close();
+    this.port.close();
     for (const connection of this.connections.keys()) connection.close();
   }
 
   private accept(socket: Socket): void {
     const peer = peerOf(socket);
     let inFlight = 0;
-    const connection: Connection = new Connection(socket, 'ROUTER', MAX_MESSAGE_BYTES, {
+    const connection: Connection = openConnection(socket, 'ROUTER', this.options.endpoint, MAX_MESSAGE_BYTES, {
       onMessage: (parts) => {
         if (++inFlight > MAX_REQUESTS_IN_FLIGHT || socket.writableLength > MAX_UNREAD_BYTES) {
           throw new ProtocolError('it sends requests without waiting for replies');

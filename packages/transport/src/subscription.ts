@@ -8,28 +8,36 @@ export interface Subscription {
   close(): void;
 }
 
-/** Connects a ZeroMQ SUB to the master's publish port. It does not reconnect: its owner must sign in again first. */
+/**
+ * Connects to the master's publish port. It does not reconnect: its owner must sign in again first.
+ * ZeroMQ uses `topics`, and `tcp` the `subscriberIdentity`.
+ */
 export function subscribe(
   endpoint: Endpoint,
   topics: readonly string[],
   onPublication: (payload: Buffer, topic: string | undefined) => void,
+  identity?: Uint8Array,
 ): Promise<Subscription> {
+  const [intervalMs, patience] = endpoint.patienceMs ? [endpoint.patienceMs / 3, 2] : [HEARTBEAT_MS, 1];
   return new Promise((resolve, reject) => {
-    const ended = new Promise<UnreachableError>((end) => {
-      const heartbeats = setInterval(() => connection.heartbeat(), HEARTBEAT_MS).unref();
-      const connection = dial(endpoint, 'SUB', {
-        onReady: () => {
-          for (const topic of topics) connection.subscribe(Buffer.from(topic));
-          resolve({ ended, close: () => connection.close() });
-        },
-        onMessage: (parts) => onPublication(parts.at(-1) as Buffer, parts.at(-2)?.toString()),
-        onClose: (error) => {
-          clearInterval(heartbeats);
-          const reason = new UnreachableError(endpoint, error);
-          reject(reason);
-          end(reason);
-        },
-      });
+    if (endpoint.transport === 'tcp' && !identity) throw new Error("A 'tcp' subscriber must say who it is");
+    let end: (reason: UnreachableError) => void;
+    const ended = new Promise<UnreachableError>((settle) => {
+      end = settle;
     });
+    const connection = dial(endpoint, 'SUB', {
+      onReady: () => {
+        connection.subscribe(topics, identity);
+        resolve({ ended, close: () => connection.close() });
+      },
+      onMessage: (parts) => onPublication(parts.at(-1) as Buffer, parts.at(-2)?.toString()),
+      onClose: (error) => {
+        clearInterval(heartbeats);
+        const reason = new UnreachableError(endpoint, error);
+        reject(reason);
+        end(reason);
+      },
+    });
+    const heartbeats = setInterval(() => connection.heartbeat(intervalMs, patience), intervalMs).unref();
   });
 }

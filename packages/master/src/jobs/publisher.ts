@@ -1,7 +1,7 @@
 import { rsaSign, signingDigest } from '@brine/crypto';
 import { UserError } from '@brine/host';
 import { expandCompound, expandNodegroup } from '@brine/match';
-import { BROADCAST_TOPIC, minionTopic, type PublishServer, type Subscriber, seal } from '@brine/transport';
+import { type PublishServer, publicationTopics, type Subscriber, seal } from '@brine/transport';
 import { Dict, dict, dictAt, pack, str, textAt, truthy, type Value } from '@brine/values';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Journal } from '../journal.ts';
@@ -105,7 +105,6 @@ export class Publisher {
       payload.set('sig_algo', algorithm);
       payload.set('sig', rsaSign(keyring.identity.privateKey, sealed, signingDigest(algorithm) ?? 'sha1'));
     }
-    const topics = truthy(opts.get('zmq_filtering')) ? (minions?.map(minionTopic) ?? [BROADCAST_TOPIC]) : undefined;
-    server.publish(pack(payload), topics && new Set(topics), route);
+    server.publish(pack(payload), publicationTopics(opts, minions), route);
   }
 }

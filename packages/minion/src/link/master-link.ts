@@ -9,6 +9,7 @@ import {
   endpoint,
   RequestClient,
   seal,
+  subscriberIdentity,
   UnreachableError,
   unseal,
 } from '@brine/transport';
@@ -95,6 +96,11 @@ export class MasterLink {
     // A sign-in that has happened meanwhile knows better.
     if (this.current === stale) this.current = { ...stale, shared };
     return keys;
+  }
+
+  /** How a `tcp` subscription says who it is. */
+  identity({ shared }: Credentials): Uint8Array {
+    return subscriberIdentity(shared, this.self.id, this.token);
   }
 
   close(): void {

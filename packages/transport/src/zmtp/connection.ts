@@ -1,31 +1,32 @@
 import type { Socket } from 'node:net';
 import { ByteQueue } from '@brine/host';
+import {
+  type Connection,
+  type ConnectionHandlers,
+  HANDSHAKE_MS,
+  ProtocolError,
+  type SocketType,
+} from '../connection.ts';
 import * as frames from './frames.ts';
 
-export interface ConnectionHandlers {
-  onReady?(): void;
-  onMessage(parts: Buffer[]): void;
-  /** Called once. There is no error when either side simply hung up. */
-  onClose(error: Error | undefined): void;
-}
-
-const PEER_TYPES: Record<frames.SocketType, readonly string[]> = {
+const PEER_TYPES: Record<SocketType, readonly string[]> = {
   REQ: ['ROUTER', 'REP'],
   ROUTER: ['REQ', 'DEALER'],
   PUB: ['SUB', 'XSUB'],
   SUB: ['PUB', 'XPUB'],
 };
 
-const HANDSHAKE_MS = 30_000;
+const DELIMITER = Buffer.alloc(0);
 const MAX_HANDSHAKE_BYTES = 4096;
 const MAX_PARTS = 8;
 const SUBSCRIBE = 1;
 const CANCEL = 0;
 
 /** One ZeroMQ peer on one TCP connection. */
-export class Connection {
+export class ZmtpConnection implements Connection {
   readonly socket: Socket;
-  private readonly type: frames.SocketType;
+  hasHeard = false;
+  private readonly type: SocketType;
   private readonly maxMessageBytes: number;
   private readonly handlers: ConnectionHandlers;
   private readonly input = new ByteQueue();
@@ -36,7 +37,7 @@ export class Connection {
   private partBytes = 0;
   private unansweredPings = 0;
 
-  constructor(socket: Socket, type: frames.SocketType, maxMessageBytes: number, handlers: ConnectionHandlers) {
+  constructor(socket: Socket, type: SocketType, maxMessageBytes: number, handlers: ConnectionHandlers) {
     this.socket = socket;
     this.type = type;
     this.maxMessageBytes = maxMessageBytes;
@@ -55,22 +56,26 @@ export class Connection {
     socket.write(frames.greeting());
   }
 
-  /** The size of the message that is arriving, so far. */
   get incompleteBytes(): number {
     return this.input.length + this.partBytes;
+  }
+
+  request(payload: Uint8Array): void {
+    this.send([DELIMITER, payload]);
   }
 
   send(parts: readonly Uint8Array[]): void {
     this.socket.write(frames.encodeMessage(parts));
   }
 
-  subscribe(topic: Buffer): void {
-    if (this.peerHasCommands) this.socket.write(frames.encodeCommand('SUBSCRIBE', topic));
-    else this.send([Buffer.concat([Buffer.of(SUBSCRIBE), topic])]);
+  subscribe(topics: readonly string[]): void {
+    for (const topic of topics.map((text) => Buffer.from(text))) {
+      if (this.peerHasCommands) this.socket.write(frames.encodeCommand('SUBSCRIBE', topic));
+      else this.send([Buffer.concat([Buffer.of(SUBSCRIBE), topic])]);
+    }
   }
 
-  /** Call at a steady interval. Closes the connection if the peer has been silent through `patience` calls before. */
-  heartbeat(patience = 1): void {
+  heartbeat(_intervalMs: number, patience: number): void {
     if (this.stage !== 'open' || !this.peerHasCommands) return;
     if (this.unansweredPings++ >= patience) this.close(new Error('the peer stopped answering heartbeats'));
     else this.socket.write(frames.encodeCommand('PING', Buffer.alloc(2)));
@@ -81,6 +86,7 @@ export class Connection {
   }
 
   private receive(chunk: Buffer): void {
+    this.hasHeard = true;
     this.unansweredPings = 0;
     this.input.push(chunk);
     try {
@@ -110,7 +116,7 @@ export class Connection {
     const { name, data } = frames.parseCommand(frame.body);
     const peerType = frame.isCommand && name === 'READY' ? frames.peerSocketType(data) : undefined;
     if (!PEER_TYPES[this.type].includes(peerType ?? '')) {
-      throw new frames.ProtocolError('the peer is the wrong kind of ZeroMQ socket. Are the two ports swapped?');
+      throw new ProtocolError('the peer is the wrong kind of ZeroMQ socket. Are the two ports swapped?');
     }
     clearTimeout(this.handshakeTimer);
     this.stage = 'open';
@@ -131,7 +137,7 @@ export class Connection {
   private readPart({ body, hasMore }: frames.Frame): void {
     this.parts.push(body);
     this.partBytes += body.length;
-    if (this.parts.length > MAX_PARTS) throw new frames.ProtocolError(`a message has over ${MAX_PARTS} parts`);
+    if (this.parts.length > MAX_PARTS) throw new ProtocolError(`a message has over ${MAX_PARTS} parts`);
     if (hasMore) return;
     const parts = this.parts;
     this.parts = [];

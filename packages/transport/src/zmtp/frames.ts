@@ -1,10 +1,7 @@
 import type { ByteQueue } from '@brine/host';
+import { ProtocolError, type SocketType, strangerError } from '../connection.ts';
 
 // ZeroMQ's wire format, ZMTP 3.1 with the NULL mechanism: https://rfc.zeromq.org/spec/37/
-
-export type SocketType = 'REQ' | 'ROUTER' | 'PUB' | 'SUB';
-
-export class ProtocolError extends Error {}
 
 const MORE = 0x01;
 const LONG = 0x02;
@@ -22,7 +19,8 @@ export function greeting(): Buffer {
 
 /** Checks as much of a greeting as has arrived, so that a stranger is turned away at its first byte. */
 export function checkGreeting(bytes: Buffer): void {
-  if (bytes[0] !== 0xff || (bytes[9] ?? 1) % 2 !== 1) throw new ProtocolError('the peer does not speak ZeroMQ');
+  if (bytes[0] !== 0xff) throw strangerError(bytes[0] as number, "'transport: zeromq'");
+  if ((bytes[9] ?? 1) % 2 !== 1) throw new ProtocolError('the peer does not speak ZeroMQ');
   if ((bytes[10] ?? 3) < 3) throw new ProtocolError('the peer speaks a ZeroMQ older than 4.0');
   if (bytes.length >= GREETING_BYTES && bytes.toString('latin1', 12, 17) !== 'NULL\0') {
     throw new ProtocolError('the peer asks for a ZeroMQ security mechanism');

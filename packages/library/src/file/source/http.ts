@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import { systemCaBundle } from '@brine/host';
 import { CommandError } from '@brine/plugin';
 import { type Dict, numberAt, str, textAt, textsAt, toBytes, truthy } from '@brine/values';
-import { isFile } from '../paths.ts';
 import { type Exchange, type HttpResponse, httpThread, type Reply, type ThreadData } from './http-thread.ts';
 
 export type { HttpResponse } from './http-thread.ts';
@@ -30,14 +30,6 @@ const MAX_BYTES_IN_MEMORY = 500 * 1024 * 1024;
 const REDIRECTS = [301, 302, 303, 307, 308];
 /** How long past its own deadline the thread may stay silent before it counts as lost. */
 const GRACE_SECONDS = 30;
-
-const SYSTEM_CA_BUNDLES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/ssl/certs/ca-bundle.crt',
-  '/var/lib/ca-certificates/ca-bundle.pem',
-  '/etc/ssl/cert.pem',
-];
 
 /** Hides the credentials of each URL in a text. */
 export function redactUrl(text: string): string {
@@ -115,7 +107,7 @@ function tlsSettings(opts: Dict, request: HttpRequest): Exchange['tls'] {
   const [cert, key = cert] = request.certificate ?? textsAt(opts, 'cert');
   return {
     rejectUnauthorized: request.verifySsl ?? truthy(opts.get('verify_ssl') ?? true),
-    ca: read(request.caBundle ?? textAt(opts, 'ca_bundle') ?? SYSTEM_CA_BUNDLES.find(isFile)),
+    ca: read(request.caBundle ?? textAt(opts, 'ca_bundle') ?? systemCaBundle()),
     cert: read(cert),
     key: read(key),
   };

@@ -1,0 +1,65 @@
+import type { Socket } from 'node:net';
+import { getSystemErrorName } from 'node:util';
+import { type Dict, numberAt, truthy } from '@brine/values';
+
+/** Salt's `tcp_keepalive*`. Zero leaves a setting as it is. */
+export interface KeepAlive {
+  readonly idleSeconds: number;
+  readonly intervalSeconds: number;
+  readonly count: number;
+}
+
+/** Linux's default, which Node has no way to ask for again. */
+const KERNEL_IDLE_SECONDS = 7200;
+
+const IPPROTO_TCP = 6;
+const TCP_KEEPINTVL = 5;
+const TCP_KEEPCNT = 6;
+const TCP_USER_TIMEOUT = 18;
+
+export function keepAliveOf(opts: Dict): KeepAlive | undefined {
+  if (!truthy(opts.get('tcp_keepalive'))) return undefined;
+  const at = (name: string): number => Math.max(0, numberAt(opts, `tcp_keepalive_${name}`) ?? 0);
+  return { idleSeconds: at('idle'), intervalSeconds: at('intvl'), count: at('cnt') };
+}
+
+/** For a socket that is connected. */
+export function keepAlive(socket: Socket, settings: KeepAlive | undefined): void {
+  if (!settings) return;
+  socket.setKeepAlive(true, (settings.idleSeconds || KERNEL_IDLE_SECONDS) * 1000);
+  if (settings.intervalSeconds > 0) setTcpOption(socket, TCP_KEEPINTVL, settings.intervalSeconds);
+  if (settings.count > 0) setTcpOption(socket, TCP_KEEPCNT, settings.count);
+}
+
+/**
+ * For a peer that cannot answer heartbeats: has the kernel probe after `idleMs`, and give up after `timeoutMs`, even
+ * with data unacknowledged. An operator who has turned keepalive off, or has tuned its probes, is not overruled.
+ */
+export function watchClosely(socket: Socket, settings: KeepAlive | undefined, idleMs: number, timeoutMs: number): void {
+  if (!settings || settings.intervalSeconds > 0 || settings.count > 0) return;
+  socket.setKeepAlive(true, Math.max(1000, Math.min(idleMs, settings.idleSeconds * 1000 || idleMs)));
+  if (timeoutMs < 2 ** 31) setTcpOption(socket, TCP_USER_TIMEOUT, Math.ceil(timeoutMs));
+}
+
+let bound: ReturnType<typeof bind> | undefined;
+
+/** Node has no call for these options. The library is loaded only by those who need one. */
+async function bind() {
+  const { default: koffi } = await import('koffi');
+  const setsockopt = koffi.load(null).func('int setsockopt(int, int, int, const int *, uint32_t)');
+  return (fd: number, option: number, value: number): void => {
+    if (setsockopt(fd, IPPROTO_TCP, option, Int32Array.of(value), 4) === 0) return;
+    throw new Error(`a tcp_keepalive option of ${value} cannot be set (${getSystemErrorName(-koffi.errno())})`);
+  };
+}
+
+function setTcpOption(socket: Socket, option: number, value: number): void {
+  bound ??= bind();
+  bound
+    .then((set) => {
+      // Read only now: once the socket is closed, its number may be another's.
+      const fd = (socket as { _handle?: { fd: number } })._handle?.fd ?? -1;
+      if (!socket.destroyed && fd >= 0) set(fd, option, value);
+    })
+    .catch((error) => socket.destroy(error));
+}
