@@ -1,5 +1,5 @@
 import { Cipher, generateNonce, generateSecret, rsaDecrypt, rsaEncrypt, x931Sign } from '@brine/crypto';
-import { bytesAt, PROTOCOL_VERSION, RequestClient, seal, unseal } from '@brine/transport';
+import { bytesAt, PROTOCOL_VERSION, RequestClient, seal, subscriberIdentity, unseal } from '@brine/transport';
 import { Dict, dict, type Fields, numberAt, pack, repr, textAt, unpack, type Value } from '@brine/values';
 import { swarmKey } from './keys.ts';
 import type { MasterView } from './master-view.ts';
@@ -66,6 +66,12 @@ export class Link {
     const keys = this.credentials?.isBrine && (await this.request('brine_shared_keys', { after }));
     if (Array.isArray(keys)) this.sharedKeys = keys.map((text) => new Cipher(String(text)));
     else await this.signIn();
+  }
+
+  /** How a `tcp` subscription says who it is. */
+  get identity(): Uint8Array | undefined {
+    const shared = this.master.endpoint.transport === 'tcp' ? this.sharedKeys.at(-1) : undefined;
+    return shared && subscriberIdentity(shared, this.self.id, this.self.token);
   }
 
   close(): void {

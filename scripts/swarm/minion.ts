@@ -93,8 +93,11 @@ export class LightMinion implements Caller {
         subscription.close();
       });
     };
-    const subscription = await subscribe({ ...link.master.endpoint, port: publishPort }, [''], (payload) =>
-      inTurn(() => this.receive(link, payload)),
+    const subscription = await subscribe(
+      { ...link.master.endpoint, port: publishPort },
+      [''],
+      (payload) => inTurn(() => this.receive(link, payload)),
+      link.identity,
     );
     this.subscription = subscription;
     if (this.isStopped) subscription.close();

@@ -130,7 +130,8 @@ export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig
     // Salt looks for the request once in each loop_interval; Brine, before the next publication.
     if (master !== 'brine') await fleet.event('key', undefined, since);
     const marker = join(fleet.root, 'ran-on-');
-    const returns = await salt('*', 'cmd.run', `touch ${marker}{{ grains.id }}`, 'template=jinja');
+    // A compound target goes to every subscriber, on each transport.
+    const returns = await salt('-C', '*', 'cmd.run', `touch ${marker}{{ grains.id }}`, 'template=jinja');
     expect(Object.keys(returns).sort()).toEqual(ids.slice(0, -1));
     await waitFor('the key to be pending again', () => existsSync(join(fleet.masterDir, 'pki/minions_pre', last)));
     expect(ids.filter((id) => existsSync(marker + id))).toEqual(ids.slice(0, -1));

@@ -17,7 +17,7 @@ export interface Endpoint {
   readonly localAddress?: string;
   /** Keeps a name from resolving to IPv6. */
   readonly family?: 4;
-  /** How long a client waits for a connection, and how long a subscriber bears silence from its master. */
+  /** How long a client waits for a connection, and how long it bears unanswered heartbeats. */
   readonly patienceMs?: number;
 }
 
@@ -32,6 +32,11 @@ export function endpoint(opts: Dict, host: string, port: number): Endpoint {
     localAddress: typeof source === 'string' && source !== '' ? withoutBrackets(source) : undefined,
     family: opts.get('ipv6') === false ? 4 : undefined,
   };
+}
+
+/** The arguments of `Connection.heartbeat` that keep to `patienceMs`. */
+export function pulseOf({ patienceMs }: Endpoint): [intervalMs: number, patience: number] | undefined {
+  return patienceMs ? [patienceMs / 3, 2] : undefined;
 }
 
 export function withoutBrackets(host: string): string {

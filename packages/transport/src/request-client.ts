@@ -1,7 +1,7 @@
 import { UserError } from '@brine/host';
 import type { Connection } from './connection.ts';
 import { dial, UnreachableError } from './dial.ts';
-import type { Endpoint } from './endpoint.ts';
+import { type Endpoint, pulseOf } from './endpoint.ts';
 import { MAX_MESSAGE_BYTES } from './limits.ts';
 
 /** A master whose host went down could not hang up. Once it is back, the next packet brings a reset. */
@@ -31,7 +31,11 @@ class Line {
 
   async exchange(request: Uint8Array, timeoutMs: number): Promise<Buffer> {
     const timer = setTimeout(() => this.connection.close(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
-    const nudges = setInterval(() => this.connection.heartbeat(NUDGE_MS, Number.POSITIVE_INFINITY), NUDGE_MS);
+    const [intervalMs, patience] = pulseOf(this.endpoint) ?? [NUDGE_MS, Number.POSITIVE_INFINITY];
+    const nudges = setInterval(() => {
+      // A heartbeat that waits behind a large request says nothing of the master.
+      if (this.connection.socket.writableLength === 0) this.connection.heartbeat(intervalMs, patience);
+    }, intervalMs);
     try {
       return await new Promise((resolve, reject) => {
         this.current = { request, resolve, reject };

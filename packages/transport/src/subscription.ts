@@ -1,5 +1,5 @@
 import { dial, UnreachableError } from './dial.ts';
-import type { Endpoint } from './endpoint.ts';
+import { type Endpoint, pulseOf } from './endpoint.ts';
 import { HEARTBEAT_MS } from './limits.ts';
 
 export interface Subscription {
@@ -18,7 +18,7 @@ export function subscribe(
   onPublication: (payload: Buffer, topic: string | undefined) => void,
   identity?: Uint8Array,
 ): Promise<Subscription> {
-  const [intervalMs, patience] = endpoint.patienceMs ? [endpoint.patienceMs / 3, 2] : [HEARTBEAT_MS, 1];
+  const [intervalMs, patience] = pulseOf(endpoint) ?? [HEARTBEAT_MS, 1];
   return new Promise((resolve, reject) => {
     if (endpoint.transport === 'tcp' && !identity) throw new Error("A 'tcp' subscriber must say who it is");
     let end: (reason: UnreachableError) => void;

@@ -4,12 +4,15 @@ import { connect, createServer, type Socket } from 'node:net';
 import { Counters, Logger } from '@brine/host';
 import { dict, pack, unpack } from '@brine/values';
 import fc from 'fast-check';
+import koffi from 'koffi';
 import { Packr } from 'msgpackr';
 import { afterEach, expect, it } from 'vitest';
 import { freePort } from '../../../test/support/fleet.ts';
 import { waitFor } from '../../../test/support/wait.ts';
+import { dial } from '../src/dial.ts';
 import {
   type Endpoint,
+  endpoint as endpointOf,
   PublishServer,
   publicationTopics,
   RequestClient,
@@ -44,6 +47,26 @@ async function publisher(options: ConstructorParameters<typeof PublishServer>[0]
   server.identify = (message) => String(unpack(message)).match(/^m\d$/)?.[0];
   await server.listen();
   return server;
+}
+
+/** A way to the master that can go silent without closing. */
+async function startRelay(masterPort: number) {
+  const sockets: Socket[] = [];
+  const silence = () => {
+    for (const socket of sockets) socket.unpipe().pause();
+  };
+  const relay = { port: await freePort(), fromMaster: 0, silence };
+  const server = createServer((near) => {
+    const far = rawPeer(masterPort).on('data', () => relay.fromMaster++);
+    near
+      .on('error', () => {})
+      .pipe(far)
+      .pipe(near);
+    sockets.push(near, far);
+    open({ close: () => near.destroy() });
+  });
+  await once(open(server).listen(relay.port, '127.0.0.1'), 'listening');
+  return relay;
 }
 
 const echo = async (request: Buffer) => request;
@@ -122,25 +145,55 @@ it('drops a subscriber that does not read', async () => {
 it.each(['zeromq', 'tcp'] as const)('notices from both ends that a line has gone silent, on %s', async (transport) => {
   const { endpoint, options } = await place({ transport });
   const server = await publisher({ ...options, heartbeat: { intervalMs: 100, timeoutMs: 500 } });
-  const sockets: Socket[] = [];
-  let fromMaster = 0;
-  const relay = createServer((near) => {
-    const far = rawPeer(endpoint.port).on('data', () => fromMaster++);
-    near
-      .on('error', () => {})
-      .pipe(far)
-      .pipe(near);
-    sockets.push(near, far);
-    open({ close: () => near.destroy() });
-  });
-  const port = await freePort();
-  await once(open(relay).listen(port, '127.0.0.1'), 'listening');
-  const subscription = open(await subscribe({ ...endpoint, port, patienceMs: 600 }, [''], () => {}, pack('m1')));
-  await waitFor('more heartbeats than either would wait for', () => fromMaster > 12);
+  const relay = await startRelay(endpoint.port);
+  const subscription = open(
+    await subscribe({ ...endpoint, port: relay.port, patienceMs: 600 }, [''], () => {}, pack('m1')),
+  );
+  await waitFor('more heartbeats than either would wait for', () => relay.fromMaster > 12);
   expect(server.subscriberCount).toBe(1);
-  for (const socket of sockets) socket.unpipe().pause();
+  relay.silence();
   expect((await subscription.ended).message).toContain('stopped answering heartbeats');
   await waitFor('the master to drop it', () => server.subscriberCount === 0);
+});
+
+it.each(['zeromq', 'tcp'] as const)(
+  'waits for a slow answer, and not for a silent master, on %s',
+  async (transport) => {
+    const { endpoint, options } = await place({ transport });
+    await open(new RequestServer(options, () => new Promise(() => {}))).listen();
+    const relay = await startRelay(endpoint.port);
+    const reply = open(new RequestClient({ ...endpoint, port: relay.port, patienceMs: 600 })).request(pack(1), 20_000);
+    await waitFor('more heartbeats than it would wait for', () => relay.fromMaster > 6);
+    relay.silence();
+    await expect(reply).rejects.toThrow('stopped answering heartbeats');
+  },
+);
+
+it("sets the kernel's keepalive as configured, and tightens it for a peer without heartbeats unless it is tuned", async () => {
+  const { endpoint, options } = await place();
+  await publisher(options);
+  const getsockopt = koffi.load(null).func('int getsockopt(int, int, int, _Out_ int *, _Inout_ uint32_t *)');
+  const OPTIONS = { on: [1, 9], idle: [6, 4], interval: [6, 5], count: [6, 6], giveUpMs: [6, 18] };
+  const expectAfterHeartbeat = async (config: object, expected: object) => {
+    const opts = dict({ transport: 'tcp', tcp_keepalive: true, tcp_keepalive_idle: 300, ...config });
+    const line = open(dial(endpointOf(opts, endpoint.host, endpoint.port), 'SUB', { onMessage() {}, onClose() {} }));
+    await once(line.socket, 'connect');
+    line.heartbeat(10_000, 2);
+    const read = ([name, [level, option]]) => {
+      const value = [0];
+      getsockopt(line.socket._handle.fd, level, option, value, [4]);
+      return [name, value[0]];
+    };
+    await expect
+      .poll(() => Object.fromEntries(Object.entries(OPTIONS).map(read)), { timeout: 20_000 })
+      .toMatchObject(expected);
+  };
+  await expectAfterHeartbeat({}, { on: 1, idle: 10, giveUpMs: 30_000 });
+  await expectAfterHeartbeat(
+    { tcp_keepalive_cnt: 3, tcp_keepalive_intvl: 7 },
+    { on: 1, idle: 300, interval: 7, count: 3, giveUpMs: 0 },
+  );
+  await expectAfterHeartbeat({ tcp_keepalive: false }, { on: 0, giveUpMs: 0 });
 });
 
 it("sends Salt's subscriber no heartbeat, which it would take for a job, and listens again after closing", async () => {

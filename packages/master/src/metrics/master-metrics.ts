@@ -11,7 +11,7 @@ const LOOP_WINDOW_MS = 60_000;
 
 /** These start at 0, so that the first drop shows as an increase. Any other counter appears when it first counts. */
 const DROP_COUNTERS = `event_readers_dropped events_not_logged file_tasks_refused keys_refused pillar_tasks_refused
-  reactor_events_dropped runner_calls_refused subscribers_dropped`.split(/\s+/);
+  reactor_events_dropped runner_calls_refused subscribers_dropped tls_handshakes_refused`.split(/\s+/);
 
 /** Declares the series about the master itself, and gives the function that brings them up to date. */
 export function masterMetrics(core: MasterCore, monitor: Monitor, make: Instruments): () => Promise<void> {

@@ -8,6 +8,8 @@ import { decodePublication, EMPTY_HEAD, encodeFrame, FRAME_MARKER, FrameReader }
 // Salt's frames have no heartbeat. Ours is a head that Salt does not read, sent alone only to a peer that has shown it.
 const PING = pack(dict({ brine: 'ping' }));
 const PONG = pack(dict({ brine: 'pong' }));
+/** Salt's master only echoes it. A connection carries one request at a time, so they need not differ. */
+const REQUEST = pack(dict({ mid: 'brine' }));
 const NOTHING = pack(null);
 
 /** One peer of Salt's `tcp` transport. A message's envelope is its frame's head. */
@@ -18,7 +20,6 @@ export class TcpConnection implements Connection {
   private readonly endpoint: Endpoint;
   private readonly handlers: ConnectionHandlers;
   private readonly reader: FrameReader;
-  private requests = 0;
   private peerHasHeartbeats = false;
   private unansweredPings = 0;
   private isWatchedByKernel = false;
@@ -46,7 +47,7 @@ export class TcpConnection implements Connection {
   }
 
   request(payload: Uint8Array): void {
-    this.send([pack(dict({ mid: ++this.requests })), payload]);
+    this.send([REQUEST, payload]);
   }
 
   send([head = EMPTY_HEAD, ...body]: readonly Uint8Array[]): void {
@@ -79,25 +80,28 @@ export class TcpConnection implements Connection {
         throw strangerError(chunk[0] as number, `'transport: tcp' ${this.endpoint.tls ? 'with' : 'without'} 'ssl'`);
       }
       for (const { head, body } of this.reader.read(chunk)) {
-        if (this.type === 'PUB' || this.type === 'SUB') this.readOnPublishPort(head, body);
-        else this.handlers.onMessage([head, body]);
+        this.readFrame(head, body);
         if (this.socket.destroyed) return;
-      }
-      // A line that waits for nothing needs no close watch.
-      if (this.type === 'REQ' && this.isWatchedByKernel) {
-        this.isWatchedByKernel = false;
-        keepAlive(this.socket, this.endpoint.keepAlive);
       }
     } catch (error) {
       this.close(error as Error);
     }
   }
 
-  private readOnPublishPort(head: Buffer, body: Buffer): void {
-    const isPing = head.equals(PING);
-    this.peerHasHeartbeats ||= isPing || head.equals(PONG);
+  private readFrame(head: Buffer, body: Buffer): void {
+    const asksForPong =
+      head.equals(PING) || (this.type === 'ROUTER' && !this.peerHasHeartbeats && head.equals(REQUEST));
+    const isHeartbeat = head.equals(PING) || head.equals(PONG);
+    this.peerHasHeartbeats ||= asksForPong || isHeartbeat;
     // A peer that pings without reading must not grow our write queue.
-    if (isPing && !this.socket.writableNeedDrain) this.send([PONG, NOTHING]);
-    if (!body.equals(NOTHING)) this.handlers.onMessage([this.type === 'SUB' ? decodePublication(body) : body]);
+    if (asksForPong && !this.socket.writableNeedDrain) this.send([PONG, NOTHING]);
+    if (isHeartbeat && body.equals(NOTHING)) return;
+    if (this.type === 'REQ' && this.isWatchedByKernel) {
+      // A line that waits for nothing needs no close watch.
+      this.isWatchedByKernel = false;
+      keepAlive(this.socket, this.endpoint.keepAlive);
+    }
+    if (this.type === 'SUB') this.handlers.onMessage([decodePublication(body)]);
+    else this.handlers.onMessage(this.type === 'PUB' ? [body] : [head, body]);
   }
 }
