@@ -26,7 +26,8 @@ export class WirePeer {
   readonly key: KeyObject;
   session = new Cipher();
   shared = new Cipher();
-  private readonly fleet: Fleet;
+  /** Whose master it talks to. */
+  fleet: Fleet;
 
   constructor(fleet: Fleet, id: string) {
     const { privatePem, publicPem } = generateKeyPair(2048);
@@ -72,8 +73,8 @@ export class WirePeer {
       id: this.id,
       ...envelope,
     };
-    return async () => {
-      const reply = await exchange(this.fleet, request);
+    return async (fleet = this.fleet) => {
+      const reply = await exchange(fleet, request);
       const opened = unseal(cipher, reply, nonce);
       return opened === undefined ? reply : opened;
     };

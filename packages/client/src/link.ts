@@ -7,7 +7,7 @@ export interface MasterLink {
   /** Sends a clear command, adding the caller's credentials. Throws a UserError when the master is unreachable. */
   request(load: Dict): Promise<Value>;
   subscribe(onEvent: (tag: string, data: Dict) => void, wants: (tag: string) => boolean): Promise<EventSubscription>;
-  /** As many stored returns of these minions as fit one answer, as events. Only a link that can be lost needs it. */
+  /** As many stored returns of these minions as fit one answer, as events. */
   storedReturns?(jid: string, minions: string[]): Promise<Value>;
   close(): void;
 }

@@ -13,6 +13,8 @@ export interface RestartWatcher {
 
 const RETURN_TAG = /^salt\/job\/([^/]+)\/ret\//;
 const START_TAG = /^salt\/minion\/([^/]+)\/start$/;
+/** When a cluster's master comes or goes, minions move, and a return may be stored without its event. */
+const MEMBER_TAG = /^brine\/cluster\/(?:up|down)$/;
 const RESUBSCRIBE_MS = 100;
 export const MAX_EARLY_RETURNS = 20_000;
 
@@ -110,7 +112,7 @@ export class ReturnRouter {
 
   private wants(tag: string): boolean {
     const jid = RETURN_TAG.exec(tag)?.[1];
-    if (jid === undefined) return this.watchers.size > 0 && START_TAG.test(tag);
+    if (jid === undefined) return this.watchers.size > 0 && (START_TAG.test(tag) || MEMBER_TAG.test(tag));
     return this.repliesDue > 0 || this.listeners.has(jid);
   }
 
@@ -118,6 +120,7 @@ export class ReturnRouter {
     const jid = RETURN_TAG.exec(tag)?.[1];
     const started = jid === undefined && START_TAG.exec(tag)?.[1];
     if (started) for (const watcher of this.watchers) watcher.onMinionStart(started);
+    if (jid === undefined && MEMBER_TAG.test(tag)) for (const watcher of this.watchers) watcher.onMasterBack();
     const returned = jid === undefined ? undefined : readReturn(jid, data);
     if (!returned) return;
     for (const listener of this.listeners.get(returned.jid) ?? []) listener(returned);

@@ -38,7 +38,7 @@ export const IMPLEMENTED = {
     gpg_cache_ttl
     http_request_timeout keep_jobs keep_jobs_seconds loop_interval mine_interval publish_session publish_timeout
     random_startup_delay recon_default recon_max request_channel_timeout request_server_ttl returner_log_max_age
-    timeout worker_idle_timeout`,
+    cluster_timeout timeout worker_idle_timeout`,
   port: 'master_port publish_port ret_port',
   text: `
     api_logfile api_pidfile auth.pam.python auth.pam.service sharedsecret token_file
@@ -104,7 +104,7 @@ export const REFUSED = {
     cache discovery fips_mode ipc_mode keys.cache_driver
     outputter_dirs transport_opts`,
   master: `
-    cluster_peers eauth_acl_module drop_messages_signature_fail enable_ssh_minions
+    eauth_acl_module drop_messages_signature_fail enable_ssh_minions
     master_sign_pubkey master_use_pubkey_signature order_masters
     require_minion_sign_messages signing_key_pass`,
   minion: `

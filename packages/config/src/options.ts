@@ -28,6 +28,7 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
     master_outage_timeout: 300,
     health: {},
     store_url: null,
+    cluster_timeout: 10,
     zmq_heartbeat_ivl: 10_000,
     zmq_heartbeat_timeout: 20_000,
   },

@@ -13,6 +13,10 @@ export type Activity = EventEmitter<{
   return: [id: string, load: Dict, wasAsked: boolean];
   /** The answer to one of the master's own pings, which is neither stored nor announced. */
   probeAnswer: [id: string, load: Dict];
+  /** Such an answer to a ping that this master does not know. In a cluster, another may have sent it. */
+  strayProbeAnswer: [id: string, load: Dict];
+  /** One that another master has passed on. */
+  relayedProbeAnswer: [id: string, load: Dict];
   /** The round trip of a sampled ping; undefined if it was lost. */
   ping: [seconds: number | undefined];
   request: [command: string, seconds: number];

@@ -4,6 +4,7 @@ import type { Returners, WorkerPool } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import type { Activity } from './activity.ts';
 import type { Keyring } from './auth/keyring.ts';
+import type { Cluster } from './cluster/cluster.ts';
 import type { Alerts } from './health/alerts.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { Journal } from './journal.ts';
@@ -19,6 +20,8 @@ export interface MasterCore extends Surroundings {
   readonly desk: ServiceDesk;
   readonly cleanups: Cleanups;
   readonly store: Store;
+  /** Undefined on a single master. */
+  readonly cluster: Cluster | undefined;
   readonly journal: Journal;
   readonly keyring: Keyring;
   readonly alerts: Alerts;

@@ -10,6 +10,7 @@ export class Journal {
   private readonly scope: Surroundings & { readonly bus: EventBus };
   private readonly entries: Log;
   private readonly claimed = new WeakSet<Buffer>();
+  private readonly relayed = new WeakSet<Buffer>();
   private wants: (tag: string) => boolean = () => false;
   private onStored = (): void => {};
   /** The events fired together, and their commit. The store commits within a turn of the loop, so these cannot pile up. */
@@ -24,7 +25,7 @@ export class Journal {
     [this.wants, this.onStored] = [wants, onStored];
     this.scope.bus.addListener((tag, body) => {
       if (this.claimed.has(body)) onStored();
-      else if (wants(tag)) this.add(entryOf(tag, body));
+      else if (wants(tag) && !this.isRelayed(body)) this.add(entryOf(tag, body));
     });
   }
 
@@ -38,6 +39,15 @@ export class Journal {
     if (!this.wants(tag)) return [];
     this.claimed.add(body);
     return [entryOf(tag, body)];
+  }
+
+  /** For an event from another master of the cluster, which has logged it itself. Call this before broadcasting it. */
+  markRelayed(body: Buffer): void {
+    this.relayed.add(body);
+  }
+
+  isRelayed(body: Buffer): boolean {
+    return this.relayed.has(body);
   }
 
   private add(entry: NewEntry): void {

@@ -69,9 +69,12 @@ async function assembleCore(
   const store = await openStore(opts);
   cleanups.add(() => store.close());
   server.identify = (message) => identifySubscriber(keyring, message);
+  const { postgres } = store;
+  const cluster =
+    postgres && (await (await import('./cluster/cluster.ts')).Cluster.join(scope, { postgres, keyring, server, cleanups }));
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);
-  await records.forgetRemoved(keyring.accepted);
+  if (!cluster) await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
   const journal = new Journal(scope, store.log);
   const alerts = await Alerts.load(scope, store.documents);
@@ -85,12 +88,13 @@ async function assembleCore(
   cleanups.add(() => returners.close());
   const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
-  return { core: { ...scope, ...parts, alerts, runners, returners, minionCommands: new Map() }, ledger };
+  return { core: { ...scope, ...parts, cluster, alerts, runners, returners, minionCommands: new Map() }, ledger };
 }
 
 async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
-  const { opts, log, bus, desk, cleanups, store, keyring, records, publisher } = core;
-  const upkeep = new KeyUpkeep(core, keyring, records, publisher);
+  const { opts, log, bus, desk, cleanups, store, keyring, records, publisher, cluster } = core;
+  cluster?.attach(core, ledger);
+  const upkeep = new KeyUpkeep(core);
   bus.addListener((tag) => {
     if (tag === 'salt/key') upkeep.noteChange();
   });
@@ -108,10 +112,11 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   });
   for (const [name, command] of commands) core.minionCommands.set(name, command);
   for (const feature of FEATURES) await feature(core);
+  const minions = new MinionRequests(core, keyring, records, core.minionCommands);
   const router = createRouter(core, {
-    signIn: new SignIn(core, keyring),
+    signIn: new SignIn(core, keyring, cluster && ((applicant) => cluster.admit(core, applicant))),
     local: new LocalCommands(core, publisher, receipts),
-    minions: new MinionRequests(core, keyring, records, core.minionCommands),
+    minions: cluster?.guard(core, ledger, minions) ?? minions,
     catchUpWithKeys: () => upkeep.catchUp(),
   });
   const requestServer = new RequestServer(serverOptions(core, 'ret_port'), router);

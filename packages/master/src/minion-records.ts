@@ -5,12 +5,18 @@ import type { MinionRecord, Store } from '@brine/store';
 import { Dict, dictAt, equals, textAt, truthy, unpack } from '@brine/values';
 import type { AcceptedKey, AcceptedKeys } from './auth/accepted-keys.ts';
 
+const FIELDS = ['protocol', 'grains', 'pillar', 'mine'] as const;
+type Field = (typeof FIELDS)[number];
+
 /** What the master has learnt about each minion, in memory for targeting and in the store for restarts. */
 export class MinionRecords {
+  /** In a cluster, tells the other masters. */
+  onSaved: ((id: string) => Promise<void>) | undefined;
   private readonly opts: Dict;
   private readonly store: Store;
   private readonly byId = new Map<string, MinionRecord>();
-  private readonly unsaved = new Set<string>();
+  /** The fields that the store has refused, by minion. */
+  private readonly unsaved = new Map<string, Field[]>();
 
   constructor(opts: Dict, store: Store) {
     this.opts = opts;
@@ -49,16 +55,25 @@ export class MinionRecords {
     const old = this.under(id, key);
     const blank = { id, keyFingerprint: key.fingerprint, protocol: 0, grains: undefined, pillar: undefined };
     const record = { ...(old ?? blank), ...changes };
-    const unchanged = (field: 'protocol' | keyof Cached): boolean =>
-      equals(old?.[field] ?? null, record[field] ?? null);
-    if (old && !this.unsaved.has(id) && (['protocol', 'grains', 'pillar', 'mine'] as const).every(unchanged)) return;
+    const isDue = (field: Field): boolean | undefined =>
+      !equals(old?.[field] ?? null, record[field] ?? null) || this.unsaved.get(id)?.includes(field);
+    const fields = FIELDS.filter(isDue);
+    if (old && fields.length === 0) return;
     this.byId.set(id, record);
-    await this.save(record);
+    await this.save(record, fields);
+  }
+
+  /** Takes over what other masters have stored: for these minions, or for all. */
+  async reload(ids?: readonly string[]): Promise<void> {
+    const stored = await this.store.minions(ids);
+    for (const id of ids ?? [...this.byId.keys()]) if (!this.unsaved.has(id)) this.byId.delete(id);
+    for (const record of stored) if (!this.unsaved.has(record.id)) this.byId.set(record.id, record);
   }
 
   /** Writes what the store refused earlier. */
   async saveUnsaved(): Promise<void> {
-    await Promise.all([...this.unsaved].flatMap((id) => this.byId.get(id) ?? []).map((record) => this.save(record)));
+    const records = [...this.unsaved.keys()].flatMap((id) => this.byId.get(id) ?? []);
+    await Promise.all(records.map((record) => this.save(record, this.unsaved.get(record.id) ?? [])));
   }
 
   /** Forgets the minions whose key has been removed or replaced. */
@@ -67,20 +82,25 @@ export class MinionRecords {
       const key = accepted.get(id);
       return key ? key.fingerprint !== keyFingerprint : !truthy(this.opts.get('preserve_minion_cache'));
     });
-    for (const { id } of gone) this.byId.delete(id);
+    for (const { id } of gone) {
+      this.byId.delete(id);
+      this.unsaved.delete(id);
+    }
     // Jobs also wait for minions that have no record yet, or whose record is preserved.
     const cancelling = this.store.deliveries.cancel((id) => !accepted.get(id));
     await Promise.all([cancelling, ...gone.map(({ id }) => this.store.removeMinion(id))]);
   }
 
-  private async save(record: MinionRecord): Promise<void> {
+  /** Only the changed fields, since another master may be changing the others. */
+  private async save(record: MinionRecord, fields: Field[]): Promise<void> {
     this.unsaved.delete(record.id);
     try {
-      await this.store.saveMinion(record);
+      await this.store.saveMinion(record, fields);
     } catch (error) {
-      this.unsaved.add(record.id);
+      this.unsaved.set(record.id, [...new Set([...fields, ...(this.unsaved.get(record.id) ?? [])])]);
       throw error;
     }
+    await this.onSaved?.(record.id);
   }
 
   private under(id: string, key: AcceptedKey): MinionRecord | undefined {

@@ -1,7 +1,14 @@
+export type * from './cluster/feed-table.ts';
+export type { KeyTable } from './cluster/key-table.ts';
+export type * from './cluster/member-table.ts';
+export type * from './cluster/request-table.ts';
+export type * from './cluster/session-table.ts';
+export type * from './cluster/tables.ts';
 export type * from './deliveries.ts';
 export type * from './documents.ts';
 export * from './identity.ts';
 export * from './key-changes.ts';
+export * from './key-draft.ts';
 export * from './key-listing.ts';
 export * from './key-store.ts';
 export type * from './log.ts';

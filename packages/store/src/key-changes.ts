@@ -1,5 +1,5 @@
 import { parsePublicKey } from '@brine/crypto';
-import { type Dict, dict, truthy } from '@brine/values';
+import { type Dict, dict, textsAt, truthy, type Value } from '@brine/values';
 import type { KeySelection } from './key-listing.ts';
 import { type KeyState, type KeyStore, requestKeyRotation } from './key-store.ts';
 
@@ -46,6 +46,17 @@ export function changeKeys(
     for (const data of events) announce('salt/key', data);
   }
   return changes;
+}
+
+type Ask<Answer> = (service: string, argument: Value) => Answer;
+
+/** In a cluster the folders are only a copy, so the running master makes the change. It also announces it. */
+export function askToChangeKeys<Answer>(ask: Ask<Answer>, action: KeyAction, selection: KeySelection): Answer {
+  return ask('cluster.change_keys', [action, [...selection]]);
+}
+
+export function readKeyChanges(answer: Value): KeyChanges {
+  return { changed: textsAt(answer as Dict, 'changed'), invalid: textsAt(answer as Dict, 'invalid') };
 }
 
 /** Apart from a denied one, an id has one key in one state. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '@brine/host';
 import { type Dict, textAt } from '@brine/values';
+import type { ClusterTables } from './cluster/tables.ts';
 import { isClusterId, parseStoreUrl } from './postgres/address.ts';
 import type { Postgres } from './postgres/postgres.ts';
 import { openDatabase } from './sqlite/database.ts';
@@ -19,6 +20,10 @@ export async function openPostgres(opts: Dict): Promise<Postgres> {
   if (!isClusterId(clusterId)) throw new UserError(`${JSON.stringify(clusterId)} cannot be a cluster_id`);
   const { Postgres } = await import('./postgres/postgres.ts');
   return Postgres.open(parseStoreUrl(textAt(opts, 'store_url') ?? ''), clusterId);
+}
+
+export async function openClusterTables(postgres: Postgres): Promise<ClusterTables> {
+  return (await import('./cluster/tables.ts')).ClusterTables.open(postgres);
 }
 
 export function storePath(opts: Dict): string {

@@ -1,7 +1,9 @@
 import { callWheel, type MasterLink } from '@brine/client';
-import { fireIfRunning, type SaltEvent } from '@brine/events';
-import { UserError } from '@brine/host';
+import { askDaemon, fireIfRunning, type SaltEvent } from '@brine/events';
+import { errorMessage, UserError } from '@brine/host';
 import {
+  askToChangeKeys,
+  readKeyChanges,
   byFolder,
   changeKeys,
   describeKeys,
@@ -16,7 +18,7 @@ import {
   listKeys,
   matchKeys,
 } from '@brine/store';
-import { Dict, dict, type Fields, str, textAt, textsAt, truthy } from '@brine/values';
+import { Dict, dict, type Fields, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 
 /** The master's keys, as `salt-key` needs them. */
 export interface Keys {
@@ -42,6 +44,32 @@ export function keysOnDisk(opts: Dict): Keys {
         if (events.length > 0) await fireIfRunning(opts, events);
       }
     },
+  };
+}
+
+/** The folders are a copy that the running master keeps, so it is asked first. Without it they may be out of date. */
+export async function keysOfCluster(opts: Dict, warn: (message: string) => void): Promise<Keys> {
+  const ask = (service: string, argument: Value): Promise<Value> =>
+    askDaemon(opts, service, argument).catch((error) => {
+      throw new UserError(`A cluster's keys need a running master that reaches the database. ${errorMessage(error)}`);
+    });
+  const fault = await ask('cluster.catch_up', null).then(
+    () => undefined,
+    (error: UserError) => error,
+  );
+  const copy = keysOnDisk(opts);
+  const stale =
+    (look: (words: string) => Promise<Dict>) =>
+    (words: string): Promise<Dict> => {
+      if (fault) warn(`This copy of the keys may be out of date. ${fault.message}`);
+      return look(words);
+    };
+  return {
+    list: stale(copy.list),
+    print: stale(copy.print),
+    finger: stale(copy.finger),
+    match: (states, globs) => (fault ? Promise.reject(fault) : copy.match(states, globs)),
+    change: async (action, selection) => readKeyChanges(await askToChangeKeys(ask, action, selection)),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   type KeyState,
   keyStatesNamed,
   loadIdentity,
+  isCluster,
 } from '@brine/store';
 import { type Dict, dict, numberAt, str, textAt, truthy } from '@brine/values';
 import {
@@ -24,7 +25,7 @@ import { linkAsUser } from '../command/login.ts';
 import { longName } from '../command/parse.ts';
 import { confirm } from '../command/prompt.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
-import { type Keys, keysOfMaster, keysOnDisk } from './keys.ts';
+import { type Keys, keysOfCluster, keysOfMaster, keysOnDisk } from './keys.ts';
 import { ACTION_FLAGS } from './spec.ts';
 
 export async function saltKey(line: CommandLine): Promise<number> {
@@ -38,7 +39,8 @@ export async function saltKey(line: CommandLine): Promise<number> {
   // What is written to the master's folders must belong to its user. A new key pair is the caller's.
   const account = link || (action === 'gen_keys' && !line.options.has('user')) ? undefined : accountToBecome(opts);
   if (account) become(opts, account);
-  const keys = link ? keysOfMaster(link) : keysOnDisk(opts);
+  const own = () => (isCluster(opts) ? keysOfCluster(opts, (message) => log.warning(message)) : keysOnDisk(opts));
+  const keys = link ? keysOfMaster(link) : await own();
   if (action === 'accept' || action === 'reject' || action === 'delete') return change(keys, action, argument, opts);
   const answer = action === 'gen_keys' ? generate(argument, opts) : await look(keys, action, argument);
   display(answer, 'key', opts);

@@ -14,9 +14,12 @@ export class Keyring {
   readonly identity: Identity;
   readonly folders: KeyStore;
   readonly accepted: AcceptedKeys;
-  readonly sessions: Sessions;
+  /** A cluster puts its own in their place. */
+  sessions: Sessions;
   /** Known to all signed-in minions: it encrypts publications, and version 2 requests. */
   shared = new Cipher();
+  /** On the monotonic clock, in milliseconds. */
+  rotatedAt = performance.now();
   private earlierShared: string[] = [];
 
   constructor(opts: Dict) {
@@ -30,9 +33,9 @@ export class Keyring {
     this.sessions = new Sessions(numberAt(opts, 'publish_session') ?? 0);
   }
 
-  rotateShared(): void {
+  rotateShared(next = new Cipher(), ageMs = 0): void {
     this.earlierShared = [...this.earlierShared, this.shared.keyText].slice(-REMEMBERED_SHARED_KEYS);
-    this.shared = new Cipher();
+    [this.shared, this.rotatedAt] = [next, performance.now() - ageMs];
   }
 
   /** The shared keys that came after one that a minion shows, for publications that it has yet to open. The current one is last. */

@@ -3,30 +3,36 @@ import type { Value } from '@brine/values';
 import type { AcceptedKey } from './accepted-keys.ts';
 
 /** How far a request's time may stray from what the minion's clock should show. It covers Salt's own retries. */
-const CLOCK_TOLERANCE_SECONDS = 300;
+export const CLOCK_TOLERANCE_SECONDS = 300;
 const MAX_REMEMBERED_REQUESTS = 20_000;
 
 const monotonicSeconds = (): number => performance.now() / 1000;
 
 /**
- * One minion's key for requests, and what makes a replay of them harmless. Sessions live only in memory, and one that
- * can no longer tell a replay from a new request is ended, which costs its minion one sign-in.
+ * One minion's key for requests, and what makes a replay of them harmless. On a single master it lives only in memory.
+ * One that can no longer tell a replay from a new request is ended, which costs its minion one sign-in.
  */
 export class Session {
-  readonly cipher = new Cipher();
+  readonly cipher: Cipher;
   readonly keyFingerprint: string;
-  readonly startedAt = monotonicSeconds();
+  private readonly startedAt: number;
   /** The minion's clock less ours, so that a minion whose clock is simply wrong still works. */
-  private clockOffset: number | undefined;
+  protected clockOffset: number | undefined;
   private readonly answers = new Map<string, { at: number; answer: Promise<Value> }>();
 
-  constructor(keyFingerprint: string) {
+  constructor(keyFingerprint: string, cipher = new Cipher(), startedAt = monotonicSeconds()) {
     this.keyFingerprint = keyFingerprint;
+    this.cipher = cipher;
+    this.startedAt = startedAt;
+  }
+
+  get ageSeconds(): number {
+    return this.now() - this.startedAt;
   }
 
   /** False for a request that is stale or from the future, or when too many are remembered. */
   canVouchFor(sentAt: number | undefined): boolean {
-    const now = monotonicSeconds();
+    const now = this.now();
     for (const [nonce, { at }] of this.answers) {
       if (now - at <= 2 * CLOCK_TOLERANCE_SECONDS) break;
       this.answers.delete(nonce);
@@ -42,14 +48,19 @@ export class Session {
     const known = this.answers.get(nonce);
     if (known) return known.answer;
     const answer = effect();
-    this.answers.set(nonce, { at: monotonicSeconds(), answer });
+    this.answers.set(nonce, { at: this.now(), answer });
     answer.catch(() => this.answers.delete(nonce));
     return answer;
+  }
+
+  /** In seconds. */
+  protected now(): number {
+    return monotonicSeconds();
   }
 }
 
 export class Sessions {
-  private readonly byId = new Map<string, Session>();
+  protected readonly byId = new Map<string, Session>();
   private readonly lifetimeSeconds: number;
 
   /** A lifetime of zero has no end. */
@@ -64,17 +75,21 @@ export class Sessions {
   find(id: string, key: AcceptedKey): Session | undefined {
     const session = this.byId.get(id);
     const current = session?.keyFingerprint === key.fingerprint;
-    return current && monotonicSeconds() - session.startedAt < this.lifetimeSeconds ? session : undefined;
+    return current && session.ageSeconds < this.lifetimeSeconds ? session : undefined;
   }
 
   /** A minion's daemon, its jobs and `salt-call` each sign in, and must share one session. */
   open(id: string, key: AcceptedKey): Session {
-    const session = this.find(id, key) ?? new Session(key.fingerprint);
+    const session = this.find(id, key) ?? this.create(id, key);
     this.byId.set(id, session);
     return session;
   }
 
   end(id: string): void {
     this.byId.delete(id);
+  }
+
+  protected create(_id: string, key: AcceptedKey): Session {
+    return new Session(key.fingerprint);
   }
 }

@@ -20,36 +20,41 @@ import type { Keyring } from './keyring.ts';
 
 const MAX_KEY_TEXT = 4096;
 
+/** A cluster's takes time, since it asks the database. */
+export type Admit = (applicant: Applicant) => Verdict | Promise<Verdict>;
+
 /** Answers `_auth`. */
 export class SignIn {
   private readonly scope: Observed;
   private readonly keyring: Keyring;
+  private readonly admit: Admit;
   /** The proof over the shared key is the same for every minion. */
   private proof: { keyText: string; signature: Buffer } | undefined;
 
-  constructor(scope: Observed, keyring: Keyring) {
+  constructor(scope: Observed, keyring: Keyring, admitToCluster?: Admit) {
     this.scope = scope;
     this.keyring = keyring;
+    this.admit = admitToCluster ?? ((applicant) => admit(scope, keyring.folders, applicant));
   }
 
-  answer(load: Dict, nonce: string): Dict {
+  async answer(load: Dict, nonce: string): Promise<Dict> {
     const [encryption, signing] = [encryptionDigest(load.get('enc_algo')), signingDigest(load.get('sig_algo'))];
     if (!encryption || !signing)
       return dict({ enc: 'clear', load: { ret: signing ? 'bad enc algo' : 'bad sig algo' } });
-    const packed = pack(dict({ ...this.decide(load, encryption), nonce }));
+    const packed = pack(dict({ ...(await this.decide(load, encryption)), nonce }));
     return dict({ enc: 'clear', load: packed, sig: rsaSign(this.keyring.identity.privateKey, packed, signing) });
   }
 
-  private decide(load: Dict, encryption: Digest): Fields {
+  private async decide(load: Dict, encryption: Digest): Promise<Fields> {
     const applicant = this.readApplicant(load);
     if (!applicant) return { ret: false };
-    const verdict = this.hasRoomFor(applicant.id) ? admit(this.scope, this.keyring.folders, applicant) : 'full';
+    const verdict = this.hasRoomFor(applicant.id) ? await this.admit(applicant) : 'full';
     this.announce(applicant, verdict);
     if (verdict !== 'accept') return { ret: verdict === 'full' ? 'full' : verdict === 'pend' };
     const key = this.keyring.accepted.get(applicant.id);
     if (key) this.scope.activity.emit('signIn', applicant.id);
     // The operator may have deleted the key a moment ago.
-    return key ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption) : { ret: true };
+    return key?.pem === applicant.pem ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption) : { ret: true };
   }
 
   private readApplicant(load: Dict): Applicant | undefined {
@@ -94,6 +99,7 @@ export class SignIn {
       sig: this.proofOf(shared.keyText),
       // The level of Brine's additions to the protocol. Salt's minions ignore it.
       brine: 1,
+      brine_cluster: textAt(this.scope.opts, 'cluster_id'),
     };
   }
 

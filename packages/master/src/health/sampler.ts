@@ -25,7 +25,7 @@ export class Sampler {
   async run(minions: readonly Standing[]): Promise<void> {
     if (this.isBusy) return;
     const { roster, activity } = this.core;
-    const sample = this.choose(minions.filter(({ id }) => roster.isConnected(id)));
+    const sample = this.choose(minions.filter(({ id }) => roster.isHere(id)));
     const answersBefore = new Map(sample.map((standing) => [standing, standing.lastAnswer]));
     for (const standing of sample) standing.pingedAt = performance.now();
     this.isBusy = true;

@@ -54,6 +54,10 @@ export class JobLedger {
     return this.recent.get(jid);
   }
 
+  forget(jid: string): void {
+    this.recent.delete(jid);
+  }
+
   /** After pruning, what is remembered may no longer be stored. */
   forgetRecent(): void {
     this.recent.clear();

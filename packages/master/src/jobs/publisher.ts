@@ -27,8 +27,19 @@ export interface Published extends Audience {
   absent(): Promise<string[]>;
 }
 
+/** In a cluster, the way to every master's minions. It decides when `transmit` is called, and with which serial. */
+export interface Outlet {
+  /** Resolves once keys and grains are up to date. */
+  prepare(): Promise<void>;
+  /** `only` is given if no other minion can match. */
+  publish(load: Dict, minions: readonly string[], only: string[] | undefined): Promise<Published['absent']>;
+  /** For a publication of this master alone. It is lost while the database is away. */
+  takeSerial(use: (serial: number) => void): void;
+}
+
 /** Sends jobs to the fleet. */
 export class Publisher {
+  outlet: Outlet | undefined;
   private readonly scope: Observed;
   private readonly parts: PublisherParts;
   private serial = 0;
@@ -50,6 +61,7 @@ export class Publisher {
 
   /** The job is stored before any minion hears of it. */
   async publish(publication: Dict, chosenJid?: string): Promise<Published> {
+    if (this.outlet) await this.outlet.prepare();
     const audience = this.audience(publication);
     const { minions, missing } = audience;
     if (minions.length === 0) return { ...audience, jid: undefined, absent: async () => [] };
@@ -64,14 +76,24 @@ export class Publisher {
     await this.parts.journal.stored();
     this.scope.log.info(`${str(load.get('user') ?? null)} published ${str(load.get('fun') ?? null)} as job ${jid}`);
     const byId = ['glob', 'pcre', 'list'].includes(textAt(load, 'tgt_type') ?? '');
-    this.send(load, byId ? minions : undefined);
+    const absent = await this.sendEverywhere(load, minions, byId ? minions : undefined);
     this.scope.activity.emit('publish', load, minions);
-    return { ...audience, jid, absent: this.parts.roster.whoMisses(minions) };
+    return { ...audience, jid, absent };
   }
 
   /** For the master's own pings, which are no jobs. Without `route`, every subscriber gets it. */
   sendUnrecorded(load: Dict, route: readonly Subscriber[] | undefined): void {
-    this.send(load, undefined, route);
+    this.scope.activity.emit('sending');
+    const send = (serial: number): void => this.transmit(load, serial, undefined, route);
+    if (this.outlet) this.outlet.takeSerial(send);
+    else send(++this.serial);
+  }
+
+  private sendEverywhere(load: Dict, minions: string[], only: string[] | undefined) {
+    this.scope.activity.emit('sending');
+    if (this.outlet) return this.outlet.publish(load, minions, only);
+    this.transmit(load, ++this.serial, only);
+    return this.parts.roster.whoMisses(minions);
   }
 
   /** Minions write their results to `ext_job_cache` themselves. Salt's own client has already asked them to. */
@@ -93,12 +115,11 @@ export class Publisher {
       : publication;
   }
 
-  /** `minions` are given if no other can match. */
-  private send(load: Dict, minions: readonly string[] | undefined, route?: readonly Subscriber[]): void {
+  /** Writes to this master's own subscribers. `minions` are given if no other can match. */
+  transmit(load: Dict, serial: number, minions: readonly string[] | undefined, route?: readonly Subscriber[]): void {
     const { opts } = this.scope;
     const { keyring, server } = this.parts;
-    this.scope.activity.emit('sending');
-    const sealed = seal(keyring.shared, load.copy().set('serial', ++this.serial));
+    const sealed = seal(keyring.shared, load.copy().set('serial', serial));
     const payload = dict({ enc: 'aes', load: sealed });
     if (truthy(opts.get('sign_pub_messages'))) {
       const algorithm = textAt(opts, 'publish_signing_algorithm') ?? 'PKCS1v15-SHA1';

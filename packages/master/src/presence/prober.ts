@@ -48,6 +48,10 @@ export class Prober {
       const probe = this.probes.get(textAt(load, 'jid') ?? '');
       probe?.onAnswer(id);
       onAnswer({ id, skew: probe && skewOf(load, probe.sentAt) });
+      if (!probe) core.activity.emit('strayProbeAnswer', id, dict({ jid: load.get('jid'), ts: numberAt(load, 'ts') }));
+    });
+    core.activity.on('relayedProbeAnswer', (id, load) => {
+      if (this.probes.has(textAt(load, 'jid') ?? '')) core.activity.emit('probeAnswer', id, load);
     });
   }
 

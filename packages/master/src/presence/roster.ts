@@ -9,6 +9,13 @@ export interface Line {
   readonly ids: string[];
 }
 
+/** The minions of a cluster's other masters. */
+export interface Elsewhere {
+  /** Empty for a minion behind a relay, and undefined for one that is not connected. */
+  addressOf(id: string): string | undefined;
+  settle(): Promise<unknown>;
+}
+
 /** A line that has left its pings unanswered for this long is not taken for a working minion's. */
 const STRANGER_AFTER_MS = 60_000;
 /** How long a caller waits to learn whose the newest lines are. */
@@ -20,6 +27,9 @@ const SETTLE = { withinMs: 1000, pollMs: 20, youngerThanMs: 5000 };
  */
 export class Roster implements SubscriberWatcher {
   onNewLine = (_: Line): void => {};
+  /** A minion has come to this master, or left it. */
+  onChange = (_id: string): void => {};
+  elsewhere: Elsewhere | undefined;
   /** Lines that nobody has answered on, oldest first. */
   readonly unclaimed = new Set<Line>();
   /** Minions that have signed in and have no line yet, with the time. */
@@ -47,6 +57,7 @@ export class Roster implements SubscriberWatcher {
       const others = this.linesOf(id).filter((other) => other !== line);
       if (others.length > 0) this.byId.set(id, others);
       else this.byId.delete(id);
+      this.onChange(id);
     }
   }
 
@@ -59,6 +70,7 @@ export class Roster implements SubscriberWatcher {
     if (!this.lines.has(line.subscriber)) return;
     this.unclaimed.delete(line);
     this.byId.set(id, [...this.linesOf(id), line]);
+    this.onChange(id);
   }
 
   /** Gives the function to call for each of them that answers a ping on every line. */
@@ -68,6 +80,7 @@ export class Roster implements SubscriberWatcher {
       if (!this.sought.delete(id)) return;
       this.arriving.delete(id);
       this.relayed.add(id);
+      this.onChange(id);
     };
   }
 
@@ -79,16 +92,37 @@ export class Roster implements SubscriberWatcher {
     return this.byId.get(id) ?? [];
   }
 
+  /** To this master, or to any other of its cluster. */
   isConnected(id: string): boolean {
+    return this.isHere(id) || this.elsewhere?.addressOf(id) !== undefined;
+  }
+
+  isHere(id: string): boolean {
     return this.byId.has(id) || this.relayed.has(id);
   }
 
+  idsHere(): string[] {
+    return [...this.byId.keys(), ...this.relayed];
+  }
+
+  countHere(): number {
+    return this.byId.size + this.relayed.size;
+  }
+
   addressOf(id: string): string | undefined {
+    return this.addressHere(id) ?? (this.elsewhere?.addressOf(id) || undefined);
+  }
+
+  addressHere(id: string): string | undefined {
     return this.linesOf(id).at(-1)?.subscriber.address;
   }
 
   /** Gives the newest lines a moment in which to be claimed. */
   settle(): Promise<unknown> {
+    return Promise.all([this.settleHere(), this.elsewhere?.settle()]);
+  }
+
+  settleHere(): Promise<unknown> {
     return awaitClaims(this.doubtfulLines());
   }
 

@@ -35,7 +35,7 @@ export interface CommandParts {
   readonly pillarPool: WorkerPool;
   /** For pillar templates that call runners. */
   readonly desk: ServiceDesk;
-  revoke(id: string): void;
+  revoke(id: string): Promise<void>;
 }
 
 const PILLAR_TIMEOUT_MS = 180_000;
@@ -75,9 +75,9 @@ export function minionCommands(scope: Surroundings, parts: CommandParts): Readon
     ],
     [
       'revoke_auth',
-      withEffect((_, { id }) => {
+      withEffect(async (_, { id }) => {
         const allowed = truthy(opts.get('allow_minion_key_revoke'));
-        if (allowed) parts.revoke(id);
+        if (allowed) await parts.revoke(id);
         return allowed;
       }),
     ],

@@ -10,7 +10,7 @@ import { nonceOf, Refusal } from './refusal.ts';
 export interface Desks {
   readonly signIn: SignIn;
   readonly local: LocalCommands;
-  readonly minions: MinionRequests;
+  readonly minions: Pick<MinionRequests, 'answer' | 'refuseDowngrade'>;
   /** Acts on any key that `salt-key` has just removed. */
   catchUpWithKeys(): void;
 }

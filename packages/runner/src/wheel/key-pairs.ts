@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprint, generateKeyPair } from '@brine/crypto';
 import { InvocationError, param } from '@brine/plugin';
-import { isValidMinionId, KEY_BITS, loadIdentity } from '@brine/store';
+import { isCluster, isValidMinionId, KEY_BITS, loadIdentity } from '@brine/store';
 import { Dict, numberAt, repr, textAt } from '@brine/values';
 import { defineRunner } from '../context.ts';
 import { changeSelected, keyStoreOf } from './key.ts';
@@ -37,6 +37,8 @@ const genAccept = defineRunner({
     const pair = gen.call(context, size);
     // The holder of the old key is shut out as by any other deletion.
     changeSelected(context, 'delete', new Map(known.map((state) => [state, [id]])));
+    // Another master may have met the id meanwhile.
+    if (isCluster(context.opts)) return context.ask('cluster.add_key', [id, pair.pub]) === true ? pair : {};
     store.write('accepted', id, pair.pub);
     return pair;
   },

@@ -1,5 +1,8 @@
 import { param } from '@brine/plugin';
 import {
+  askToChangeKeys,
+  isCluster,
+  readKeyChanges,
   byFolder,
   changeKeys,
   describeKeys,
@@ -23,7 +26,9 @@ export function keyStoreOf({ opts }: RunnerContext): KeyStore {
 }
 
 export function changeSelected(context: RunnerContext, action: KeyAction, selection: KeySelection): void {
-  const { invalid } = changeKeys(keyStoreOf(context), action, selection, context.opts, context.fire);
+  const { invalid } = isCluster(context.opts)
+    ? readKeyChanges(askToChangeKeys(context.ask, action, selection))
+    : changeKeys(keyStoreOf(context), action, selection, context.opts, context.fire);
   for (const id of invalid) context.log.error(`Unable to accept invalid key for ${id}.`);
 }
 

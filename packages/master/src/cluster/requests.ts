@@ -1,0 +1,79 @@
+import { isJid } from '@brine/host';
+import { isValidMinionId } from '@brine/store';
+import { type Dict, truthy } from '@brine/values';
+import { type Applicant, admit, type Verdict } from '../auth/admission.ts';
+import type { MasterCore } from '../core.ts';
+import type { JobLedger } from '../jobs/ledger.ts';
+import { isProbeJid } from '../presence/prober.ts';
+import { Refusal } from '../requests/refusal.ts';
+import type { Desks } from '../requests/router.ts';
+import type { Cluster } from './cluster.ts';
+
+/** As `admit`, against the database. Afterwards the keyring has the keys that every master would hand out. */
+export async function admitToCluster(core: MasterCore, cluster: Cluster, applicant: Applicant): Promise<Verdict> {
+  const { id } = applicant;
+  const verdict = await cluster.keys.change(id, (keys) => admit(core, keys, applicant));
+  if (verdict !== 'accept') return verdict;
+  await cluster.keys.rotated();
+  await cluster.catchUp();
+  const key = core.keyring.accepted.get(id);
+  if (key) await cluster.sessions.prepare(id, key);
+  return verdict;
+}
+
+/** Before a minion is told to sign in again, looks whether it has done so on another master. */
+export function withSharedSessions({ keyring }: MasterCore, cluster: Cluster, minions: Desks['minions']): Desks['minions'] {
+  const { sessions } = cluster;
+  return {
+    refuseDowngrade: (id) => minions.refuseDowngrade(id),
+    async answer(envelope, version, bytes) {
+      cluster.requireServing();
+      const id = envelope.get('id');
+      if (version < 3) await cluster.catchUp();
+      if (version < 3 || !isValidMinionId(id)) return minions.answer(envelope, version, bytes);
+      const salt = sessions.saltOf(id);
+      try {
+        return await minions.answer(envelope, version, bytes);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.isRoutine)) throw error;
+        await cluster.catchUp();
+        if (keyring.accepted.get(id)) await sessions.refresh(id);
+        if (sessions.saltOf(id) === salt) throw error;
+        return minions.answer(envelope, version, bytes);
+      }
+    },
+  };
+}
+
+/** The commands that differ in a cluster. */
+export function adaptCommands({ opts, minionCommands }: MasterCore, cluster: Cluster, ledger: JobLedger): void {
+  /** The store keeps one return for each job and minion, so most need no entry among the requests. */
+  const isRepeatHarmless = async (id: string, load: Dict): Promise<boolean> => {
+    const jid = load.get('jid');
+    if (isProbeJid(jid)) return true;
+    const terms = isJid(jid) ? await ledger.terms(jid) : undefined;
+    // Its batch may have been published elsewhere a moment ago.
+    if (terms && !terms.openToAll && !terms.minions.has(id)) await cluster.catchUp();
+    return terms !== undefined && truthy(opts.get('job_cache'));
+  };
+  const receive = minionCommands.get('_return');
+  if (receive) {
+    minionCommands.set('_return', {
+      anonymous: false,
+      run: async (load, sender) =>
+        receive.run(load, (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender),
+    });
+  }
+  for (const name of ['_mine_get', 'brine_shared_keys']) {
+    const command = minionCommands.get(name);
+    if (!command) continue;
+    minionCommands.set(name, {
+      anonymous: false,
+      run: (load, sender) =>
+        cluster.catchUp().then(() => {
+          sender.requireKey();
+          return command.run(load, sender);
+        }),
+    });
+  }
+}
