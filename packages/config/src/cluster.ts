@@ -21,7 +21,10 @@ const SALT_CLUSTER_OPTIONS: Readonly<Record<string, string>> = {
 function refuseSaltCluster(opts: Dict, files: ConfigFiles): void {
   for (const [name, advice] of Object.entries(SALT_CLUSTER_OPTIONS)) {
     if (!truthy(opts.get(name))) continue;
-    throw files.fault(name, `Remove the option '${name}', which is for Salt's kind of cluster. ${advice}. See docs/scaling.md`);
+    throw files.fault(
+      name,
+      `Remove the option '${name}', which is for Salt's kind of cluster. ${advice}. See docs/scaling.md`,
+    );
   }
 }
 
@@ -31,7 +34,10 @@ export function checkCluster(opts: Dict, files: ConfigFiles): void {
   refuseSaltCluster(opts, files);
   if (!url && !id) return;
   if ((numberAt(opts, 'cluster_timeout') ?? 0) < LEAST_TIMEOUT_SECONDS) {
-    throw files.fault('cluster_timeout', `The option 'cluster_timeout' must be ${LEAST_TIMEOUT_SECONDS} seconds or more`);
+    throw files.fault(
+      'cluster_timeout',
+      `The option 'cluster_timeout' must be ${LEAST_TIMEOUT_SECONDS} seconds or more`,
+    );
   }
   if (!url) throw files.fault('cluster_id', "The option 'cluster_id' needs 'store_url': a cluster shares a PostgreSQL");
   if (!id) throw files.fault('store_url', "The option 'store_url' needs 'cluster_id', even for one master");

@@ -99,6 +99,8 @@ export class KeyUpkeep {
       tgt_type: 'glob',
       user: textAt(opts, 'user'),
     };
-    this.core.publisher.publish(dict(ping)).catch((error) => log.error(`Cannot ping the fleet: ${errorMessage(error)}`));
+    this.core.publisher
+      .publish(dict(ping))
+      .catch((error) => log.error(`Cannot ping the fleet: ${errorMessage(error)}`));
   }
 }

@@ -71,7 +71,8 @@ async function assembleCore(
   server.identify = (message) => identifySubscriber(keyring, message);
   const { postgres } = store;
   const cluster =
-    postgres && (await (await import('./cluster/cluster.ts')).Cluster.join(scope, { postgres, keyring, server, cleanups }));
+    postgres &&
+    (await (await import('./cluster/cluster.ts')).Cluster.join(scope, { postgres, keyring, server, cleanups }));
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);
   if (!cluster) await records.forgetRemoved(keyring.accepted);

@@ -74,9 +74,10 @@ export interface Store {
   returnCounts(jid: string): Promise<{ returned: number; failed: number }>;
   /** Removes up to `limit` records of the jobs in which nothing has happened since `before`. Gives the count. */
   pruneJobs(before: number, limit: number): Promise<number>;
-  saveMinion(record: MinionRecord): Promise<void>;
+  /** With `fields`, the others may keep what is stored under the same key: another master may have changed them. */
+  saveMinion(record: MinionRecord, fields?: readonly ('protocol' | 'grains' | 'pillar' | 'mine')[]): Promise<void>;
   removeMinion(id: string): Promise<void>;
-  minions(): Promise<MinionRecord[]>;
+  minions(ids?: readonly string[]): Promise<MinionRecord[]>;
   /** Keeps a login's data under the hash of its token, and removes those that have expired. */
   addToken(hash: string, expiresAt: number, data: Dict): Promise<void>;
   /** Undefined once it has expired. */

@@ -3,7 +3,6 @@ import { askDaemon, fireIfRunning, type SaltEvent } from '@brine/events';
 import { errorMessage, UserError } from '@brine/host';
 import {
   askToChangeKeys,
-  readKeyChanges,
   byFolder,
   changeKeys,
   describeKeys,
@@ -17,6 +16,7 @@ import {
   keyStatesNamed,
   listKeys,
   matchKeys,
+  readKeyChanges,
 } from '@brine/store';
 import { Dict, dict, type Fields, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 

@@ -2,13 +2,13 @@ import { fingerprint } from '@brine/crypto';
 import type { Logger } from '@brine/host';
 import {
   byFolder,
+  isCluster,
   KEY_BITS,
   KEY_STATES,
   type KeyAction,
   type KeyState,
   keyStatesNamed,
   loadIdentity,
-  isCluster,
 } from '@brine/store';
 import { type Dict, dict, numberAt, str, textAt, truthy } from '@brine/values';
 import {

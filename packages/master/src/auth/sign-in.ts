@@ -54,7 +54,9 @@ export class SignIn {
     const key = this.keyring.accepted.get(applicant.id);
     if (key) this.scope.activity.emit('signIn', applicant.id);
     // The operator may have deleted the key a moment ago.
-    return key?.pem === applicant.pem ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption) : { ret: true };
+    return key?.pem === applicant.pem
+      ? this.credentials(applicant.id, key, bytesAt(load, 'token'), encryption)
+      : { ret: true };
   }
 
   private readApplicant(load: Dict): Applicant | undefined {

@@ -5,7 +5,10 @@ import type { Feed } from './feed.ts';
 const LOCAL_TAGS = /^(?:brine\/cluster\/(?:up|down)|salt\/event\/exit)$/;
 
 /** Puts each member's events on every other's bus. */
-export function shareEvents({ bus, journal, log, counters }: Pick<MasterCore, 'bus' | 'journal' | 'log' | 'counters'>, feed: Feed): void {
+export function shareEvents(
+  { bus, journal, log, counters }: Pick<MasterCore, 'bus' | 'journal' | 'log' | 'counters'>,
+  feed: Feed,
+): void {
   bus.addListener((tag, body) => {
     if (journal.isRelayed(body) || LOCAL_TAGS.test(tag)) return;
     if (!feed.outbox.isFull) feed.send('event', body);

@@ -82,10 +82,16 @@ export class ClusterOutlet implements Outlet {
     this.cameBack(message, ticket, isFresh ? message.serial : undefined);
     if (!question || !isFresh || message.from === feed.run) return;
     const [asked, suspects] = question;
-    void roster.whoMisses(suspects)().then((ids) => {
-      const missing = new Set(ids);
-      this.questions.answer(message, asked, suspects.filter((id) => !missing.has(id)));
-    });
+    void roster
+      .whoMisses(suspects)()
+      .then((ids) => {
+        const missing = new Set(ids);
+        this.questions.answer(
+          message,
+          asked,
+          suspects.filter((id) => !missing.has(id)),
+        );
+      });
   }
 
   /** `then` gets no serial if the message has not come back in time. */

@@ -14,7 +14,10 @@ export function serveKeys({ opts, desk, bus }: MasterCore, cluster: Cluster): vo
     const { changes, events } = await keys.change(id, (draft) => {
       const events: [string, Dict][] = [];
       const selection = new Map([[state, [id]]]);
-      return { events, changes: changeKeys(draft, action, selection, withoutRotation, (...event) => events.push(event)) };
+      return {
+        events,
+        changes: changeKeys(draft, action, selection, withoutRotation, (...event) => events.push(event)),
+      };
     });
     for (const event of events) bus.fire(...event);
     return changes;

@@ -34,7 +34,10 @@ export class ClusterKeys {
     this.edits = new Batches(scope.counters, async (edits) => {
       // Of two edits to one id, the second would be taken for made.
       const distinct = [...new Map(edits.toReversed().map((edit) => [edit.id, edit])).values()];
-      const made = await tables.keys.edit(distinct, truthy(scope.opts.get('rotate_aes_key')) ? this.newSalt() : undefined);
+      const made = await tables.keys.edit(
+        distinct,
+        truthy(scope.opts.get('rotate_aes_key')) ? this.newSalt() : undefined,
+      );
       await feed.catchUp();
       return new Set(distinct.filter(({ id }) => made.has(id)));
     });

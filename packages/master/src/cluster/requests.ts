@@ -22,7 +22,11 @@ export async function admitToCluster(core: MasterCore, cluster: Cluster, applica
 }
 
 /** Before a minion is told to sign in again, looks whether it has done so on another master. */
-export function withSharedSessions({ keyring }: MasterCore, cluster: Cluster, minions: Desks['minions']): Desks['minions'] {
+export function withSharedSessions(
+  { keyring }: MasterCore,
+  cluster: Cluster,
+  minions: Desks['minions'],
+): Desks['minions'] {
   const { sessions } = cluster;
   return {
     refuseDowngrade: (id) => minions.refuseDowngrade(id),
@@ -61,7 +65,10 @@ export function adaptCommands({ opts, minionCommands }: MasterCore, cluster: Clu
     minionCommands.set('_return', {
       anonymous: false,
       run: async (load, sender) =>
-        receive.run(load, (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender),
+        receive.run(
+          load,
+          (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender,
+        ),
     });
   }
   for (const name of ['_mine_get', 'brine_shared_keys']) {

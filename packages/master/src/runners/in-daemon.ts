@@ -27,7 +27,12 @@ export function dispatchInDaemon(core: Core): Dispatcher {
     fire,
     answer: instantAnswers({ opts, fire, warn: (message) => log.warning(message) }),
     ask: (service, argument) => desk.ask(service, argument),
-    link: (user) => ({ request: (load) => publish(core, load.copy().set('user', user)), subscribe, storedReturns: (jid, minions) => desk.ask('jobs.stored_returns', [jid, minions]), close() {} }),
+    link: (user) => ({
+      request: (load) => publish(core, load.copy().set('user', user)),
+      subscribe,
+      storedReturns: (jid, minions) => desk.ask('jobs.stored_returns', [jid, minions]),
+      close() {},
+    }),
   });
   for (const [name, service] of dispatcher.fleet.byName) desk.add(name, service);
   return dispatcher;

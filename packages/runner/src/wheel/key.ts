@@ -1,12 +1,11 @@
 import { param } from '@brine/plugin';
 import {
   askToChangeKeys,
-  isCluster,
-  readKeyChanges,
   byFolder,
   changeKeys,
   describeKeys,
   fingerprints,
+  isCluster,
   KEY_FOLDERS,
   KEY_STATES,
   type KeyAction,
@@ -17,6 +16,7 @@ import {
   listKeys,
   localKeyFiles,
   matchKeys,
+  readKeyChanges,
 } from '@brine/store';
 import { listAt, str, textAt, textsAt } from '@brine/values';
 import { type AnyRunner, defineRunner, type RunnerContext } from '../context.ts';

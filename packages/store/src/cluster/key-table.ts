@@ -30,10 +30,10 @@ export class KeyTable {
    * session ends, and `newSalt` replaces the key of publications in the same transaction.
    */
   async edit(edits: readonly KeyEdit[], newSalt: string | undefined): Promise<Set<string>> {
-    const [row] = await this.db.query<{ edited: string[] }>(
-      'SELECT cluster_edit_keys($1, $2) AS edited',
-      [JSON.stringify(edits), newSalt ?? null],
-    );
+    const [row] = await this.db.query<{ edited: string[] }>('SELECT cluster_edit_keys($1, $2) AS edited', [
+      JSON.stringify(edits),
+      newSalt ?? null,
+    ]);
     return new Set(row?.edited);
   }
 
@@ -45,7 +45,9 @@ export class KeyTable {
       const edits = page.map((id) => ({ id, before: {}, after: keysOf(folders, id) }));
       outcome.added += (await this.edit(edits, undefined)).size;
       const stored = await this.of(page);
-      outcome.conflicts.push(...edits.filter(({ id, after }) => !isDeepStrictEqual(stored.get(id), after)).map(({ id }) => id));
+      outcome.conflicts.push(
+        ...edits.filter(({ id, after }) => !isDeepStrictEqual(stored.get(id), after)).map(({ id }) => id),
+      );
     }
     return outcome;
   }

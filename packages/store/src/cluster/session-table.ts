@@ -39,7 +39,9 @@ export class SessionTable {
   }
 
   /** The first offset that any master proposes for a session holds. Gives those, by salt; none for an ended session. */
-  async agreeOnClocks(proposals: readonly { id: string; salt: string; offset: number }[]): Promise<Map<string, number>> {
+  async agreeOnClocks(
+    proposals: readonly { id: string; salt: string; offset: number }[],
+  ): Promise<Map<string, number>> {
     const rows = await this.db.query<{ salt: string; clock_offset: number }>(
       `UPDATE minion_sessions AS old SET clock_offset = coalesce(old.clock_offset, given.offset)
        FROM (
