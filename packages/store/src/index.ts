@@ -16,6 +16,8 @@ export * from './open.ts';
 export * from './outcome.ts';
 export { hideStorePassword, isCluster, isClusterId } from './postgres/address.ts';
 export type { Sql } from './postgres/connection.ts';
+export * from './postgres/leases.ts';
 export type { Postgres } from './postgres/postgres.ts';
+export type { PostgresStore } from './postgres/postgres-store.ts';
 export * from './sqlite/upkeep.ts';
 export * from './store.ts';

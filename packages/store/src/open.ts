@@ -3,14 +3,19 @@ import { join } from 'node:path';
 import { UserError } from '@brine/host';
 import { type Dict, textAt } from '@brine/values';
 import type { ClusterTables } from './cluster/tables.ts';
-import { isClusterId, parseStoreUrl } from './postgres/address.ts';
+import { isCluster, isClusterId, parseStoreUrl } from './postgres/address.ts';
 import type { Postgres } from './postgres/postgres.ts';
+import type { PostgresStore } from './postgres/postgres-store.ts';
 import { openDatabase } from './sqlite/database.ts';
 import { SqliteStore } from './sqlite/sqlite-store.ts';
 import type { Store } from './store.ts';
 
 /** Opens a master's store. The daemon and commands may have it open at the same time. */
 export async function openStore(opts: Dict): Promise<Store> {
+  if (isCluster(opts)) {
+    const { PostgresStore } = await import('./postgres/postgres-store.ts');
+    return PostgresStore.open(await openPostgres(opts));
+  }
   return new SqliteStore(await openDatabase(storePath(opts)), storePath(opts));
 }
 
@@ -24,6 +29,11 @@ export async function openPostgres(opts: Dict): Promise<Postgres> {
 
 export async function openClusterTables(postgres: Postgres): Promise<ClusterTables> {
   return (await import('./cluster/tables.ts')).ClusterTables.open(postgres);
+}
+
+/** Whether this is a cluster's store, which can do more. */
+export function isShared(store: Store): store is PostgresStore {
+  return store.postgres !== undefined;
 }
 
 export function storePath(opts: Dict): string {

@@ -40,6 +40,9 @@ export interface MinionRecord {
   readonly mine?: Dict | undefined;
 }
 
+export const MINION_FIELDS = ['protocol', 'grains', 'pillar', 'mine'] as const;
+export type MinionField = (typeof MINION_FIELDS)[number];
+
 export interface StoreFault {
   /** A `disk` fault ends by itself once there is room again, and `away` once the database answers. */
   readonly kind: 'disk' | 'damage' | 'away';
@@ -74,9 +77,10 @@ export interface Store {
   returnCounts(jid: string): Promise<{ returned: number; failed: number }>;
   /** Removes up to `limit` records of the jobs in which nothing has happened since `before`. Gives the count. */
   pruneJobs(before: number, limit: number): Promise<number>;
-  /** With `fields`, the others may keep what is stored under the same key: another master may have changed them. */
-  saveMinion(record: MinionRecord, fields?: readonly ('protocol' | 'grains' | 'pillar' | 'mine')[]): Promise<void>;
+  /** With `fields`, a stored record with the same key keeps its other fields, which another master may have changed. */
+  saveMinion(record: MinionRecord, fields?: readonly MinionField[]): Promise<void>;
   removeMinion(id: string): Promise<void>;
+  /** All, or those of `ids`, by id. */
   minions(ids?: readonly string[]): Promise<MinionRecord[]>;
   /** Keeps a login's data under the hash of its token, and removes those that have expired. */
   addToken(hash: string, expiresAt: number, data: Dict): Promise<void>;
@@ -85,5 +89,6 @@ export interface Store {
   removeToken(hash: string): Promise<void>;
   /** `listener` hears of each read or write that fails for a reason which the operator must mend. */
   onFault(listener: (fault: StoreFault) => void): void;
-  close(): void;
+  /** Writes that are waiting are committed first. */
+  close(): void | Promise<void>;
 }

@@ -5,6 +5,7 @@ import { Dict, dict, Float, repr, Tuple } from '@brine/values';
 import Sqlite from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
 import { backUpStore, isValidMinionId, KeyStore, loadIdentity, openStore, restoreStore } from '../src/index.ts';
+import { job, result, storeContract } from './contract.ts';
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'store-'));
@@ -12,53 +13,13 @@ function scratch() {
   return { folder, opts: dict({ cachedir: folder }), file: join(folder, 'brine.sqlite') };
 }
 
-const job = (jid: string) => ({ jid, load: dict({ fun: 'test.ping' }), minions: ['a'] });
-const result = (jid: string, minion: string, receivedAt = Date.now()) => ({
-  jid,
-  minion,
-  receivedAt,
-  result: dict({ return: minion }),
-});
+storeContract(() => scratch().opts);
 
-it('stores each job and return once, for another process to read', async () => {
+it('keeps its files from other users', async () => {
   const { opts, file } = scratch();
   const store = await openStore(opts);
-  const writes = [
-    store.addJob(job('1')),
-    store.addJob(job('1')),
-    store.addReturn(result('1', 'a')),
-    store.addReturn(result('1', 'a')),
-  ];
-  expect(await Promise.all(writes)).toEqual([true, false, true, false]);
-  const other = await openStore(opts);
-  expect([(await other.job('1'))?.minions, (await other.returns('1')).length, await other.job('2')]).toEqual([
-    ['a'],
-    1,
-    undefined,
-  ]);
+  await store.addJob(job('1'));
   expect([file, `${file}-wal`].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
-  for (const open of [store, other]) open.close();
-});
-
-it('fails a bad write alone', async () => {
-  const store = await openStore(scratch().opts);
-  const settled = await Promise.allSettled([
-    store.addJob(job('1')),
-    store.addReturn(result('no job', 'a')),
-    store.addReturn(result('1', 'a')),
-  ]);
-  expect(settled.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
-  expect(await store.returns('1')).toHaveLength(1);
-  store.close();
-});
-
-it('prunes old jobs with their returns, but not one with a recent return', async () => {
-  const store = await openStore(scratch().opts);
-  const later = Date.now() + 60_000;
-  await Promise.all(['1', '2'].map((jid) => store.addJob(job(jid))));
-  await Promise.all([store.addReturn(result('1', 'a')), store.addReturn(result('2', 'a', later + 1))]);
-  expect([await store.pruneJobs(0, 10), await store.pruneJobs(later, 10)]).toEqual([0, 2]);
-  expect([(await store.jobs()).map(({ jid }) => jid), await store.returns('1')]).toEqual([['2'], []]);
   store.close();
 });
 
@@ -100,20 +61,6 @@ it('prunes a large job a few returns at a time, and keeps one that still waits f
   do steps.push(await store.pruneJobs(later, 4));
   while (steps.at(-1));
   expect([steps, (await store.jobs()).map(({ jid }) => jid)]).toEqual([[1, 4, 2, 0], ['2']]);
-  store.close();
-});
-
-it('hands a waiting job out again only if it never arrived, and never after its deadline', async () => {
-  const store = await openStore(scratch().opts);
-  await Promise.all([store.addJob(job('1'), 100), store.addJob(job('2'), 100)]);
-  const take = async (now: number, ...open: string[]) => (await store.deliveries.take('a', new Set(open), now)).length;
-  expect([await take(1), await take(2, '1', '2'), await take(3, '1')]).toEqual([2, 0, 1]);
-  await store.addReturn(result('1', 'a'));
-  expect([await take(4, '2'), await store.deliveries.of('1'), await take(100)]).toEqual([0, [], 0]);
-  expect(await store.deliveries.of('2')).toEqual([{ minion: 'a', deadline: 100, isTaken: false, isExpired: false }]);
-  await store.deliveries.expire('2', 100);
-  // The clock has been set back.
-  expect([await take(5), await store.deliveries.of('2')]).toMatchObject([0, [{ isExpired: true }]]);
   store.close();
 });
 

@@ -22,6 +22,6 @@ export async function runRunner(opts: Dict, log: Logger, call: RunnerCall): Prom
     return await dispatcher.run(call);
   } finally {
     void dispatcher.close('the runner ended');
-    (await store?.catch(() => undefined))?.close();
+    await (await store?.catch(() => undefined))?.close();
   }
 }

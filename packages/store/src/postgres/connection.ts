@@ -14,6 +14,7 @@ export interface Sql {
 /** How long a server may leave a new connection or a ping unanswered. */
 export const SILENCE_MS = 4000;
 export const STATEMENT_MS = 30_000;
+const OLDEST_SERVER = 13;
 const BIGINT = 20;
 
 /** The first three free the locks of a master that is cut off or frozen. A commit must be on disk when it is reported. */
@@ -90,11 +91,13 @@ export class Connection implements Sql {
 
   private async prepare(schema: string): Promise<void> {
     try {
-      const [session] = await this.query<{ readonly: string; encoding: string }>(
+      const [session] = await this.query<{ readonly: string; encoding: string; version: number }>(
         `${SESSION}; SET search_path = "${schema}";
-         SELECT current_setting('transaction_read_only') AS readonly, current_setting('server_encoding') AS encoding`,
+         SELECT current_setting('transaction_read_only') AS readonly, current_setting('server_encoding') AS encoding,
+           current_setting('server_version_num')::int / 10000 AS version`,
       );
       if (session?.readonly !== 'off') throw new Error('the server is a standby, or takes no writes');
+      if (session.version < OLDEST_SERVER) throw new Error(`Brine needs PostgreSQL ${OLDEST_SERVER} or later`);
       if (session.encoding !== 'UTF8') throw new Error(`the database's encoding is ${session.encoding}, not UTF8`);
     } catch (error) {
       this.destroy(error as Error);

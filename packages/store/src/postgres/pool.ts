@@ -1,6 +1,6 @@
 import { type Connection, SILENCE_MS, STATEMENT_MS } from './connection.ts';
 
-const SIZE = 6;
+const SIZE = 8;
 /** For heartbeats and leases, which must not wait behind other work. */
 const RESERVE = 2;
 /** Beyond this, a call is refused. */
@@ -33,7 +33,7 @@ export class Pool {
 
   async use<T>(work: (connection: Connection) => Promise<T>, isUrgent = false): Promise<T> {
     if (this.lent < SIZE + (isUrgent ? RESERVE : 0)) this.lent++;
-    else if (!isUrgent && this.waiting >= MAX_WAITING) throw new PoolFull(`${MAX_WAITING} calls are waiting for it`);
+    else if (!isUrgent && this.waiting >= MAX_WAITING) throw new PoolFull();
     else await new Promise<void>((resolve, reject) => this.lineOf(isUrgent).push({ resolve, reject }));
     let connection: Connection | undefined;
     try {

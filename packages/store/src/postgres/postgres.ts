@@ -23,6 +23,7 @@ interface Events {
   fault: [StoreFault];
   /** The database is back. */
   recovery: [];
+  overflow: [];
   /** The work of `watch` failed, and not for a fault. */
   watchFailed: [topic: string, error: unknown];
 }
@@ -131,6 +132,12 @@ export class Postgres implements Sql {
     };
   }
 
+  /** Reports that a call is refused because too many are waiting, and gives the error for it. */
+  overflow(): StoreUnavailable {
+    this.events.emit('overflow');
+    return this.report(new Error('it is too slow, and too many calls are waiting for it'));
+  }
+
   /** What is still running fails. */
   close(): void {
     this.isClosed = true;
@@ -158,7 +165,7 @@ export class Postgres implements Sql {
     };
     this.refuseIfAway();
     return this.pool.use(attempt, isUrgent).catch((error) => {
-      throw error instanceof PoolFull ? this.report(error) : error;
+      throw error instanceof PoolFull ? this.overflow() : error;
     });
   }
 

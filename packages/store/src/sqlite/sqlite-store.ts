@@ -1,7 +1,7 @@
 import { type Dict, dict, dictAt, pack, unpack, type Value } from '@brine/values';
 import type { NewEntry } from '../log.ts';
 import { isFailedReturn } from '../outcome.ts';
-import type { JobRecord, MinionRecord, ReturnOutcome, ReturnRecord, Store, StoreFault } from '../store.ts';
+import type { JobRecord, MinionField, MinionRecord, ReturnOutcome, ReturnRecord, Store, StoreFault } from '../store.ts';
 import type { Database } from './database.ts';
 import { SqliteDeliveries } from './sqlite-deliveries.ts';
 import { SqliteDocuments } from './sqlite-documents.ts';
@@ -112,9 +112,16 @@ export class SqliteStore implements Store {
     });
   }
 
-  async saveMinion({ id, keyFingerprint, protocol, grains, pillar, mine }: MinionRecord): Promise<void> {
-    const row = [id, keyFingerprint, protocol, encode(dict({ grains, pillar, mine }))];
-    await this.sql.write('INSERT OR REPLACE INTO minions VALUES (?, ?, ?, ?)', row);
+  async saveMinion(record: MinionRecord, fields?: readonly MinionField[]): Promise<void> {
+    const save = ({ id, keyFingerprint, protocol, grains, pillar, mine }: MinionRecord): void => {
+      const row = [id, keyFingerprint, protocol, encode(dict({ grains, pillar, mine }))];
+      this.sql.change('INSERT OR REPLACE INTO minions VALUES (?, ?, ?, ?)', row);
+    };
+    await this.sql.atomically(() => {
+      const [old] = fields ? this.readMinions('WHERE id = ?', [record.id]) : [];
+      const changes = Object.fromEntries((fields ?? []).map((name) => [name, record[name]]));
+      save(old?.keyFingerprint === record.keyFingerprint ? { ...old, ...changes } : record);
+    });
   }
 
   async removeMinion(id: string): Promise<void> {
@@ -124,13 +131,9 @@ export class SqliteStore implements Store {
     });
   }
 
-  async minions(): Promise<MinionRecord[]> {
-    type Row = { id: string; key_fingerprint: string; protocol: number; data: ArrayBuffer };
-    return this.sql.read<Row>('SELECT * FROM minions ORDER BY id', []).map(({ id, protocol, ...row }) => {
-      const data = decode<Dict>(row.data);
-      const [grains, pillar] = [dictAt(data, 'grains'), dictAt(data, 'pillar')];
-      return { id, keyFingerprint: row.key_fingerprint, protocol, grains, pillar, mine: dictAt(data, 'mine') };
-    });
+  async minions(ids?: readonly string[]): Promise<MinionRecord[]> {
+    if (!ids) return this.readMinions('', []);
+    return this.readMinions('WHERE id IN (SELECT value FROM json_each(?))', [JSON.stringify(ids)]);
   }
 
   addToken(hash: string, expiresAt: number, data: Dict): Promise<void> {
@@ -156,6 +159,17 @@ export class SqliteStore implements Store {
 
   close(): void {
     this.sql.close();
+  }
+
+  private readMinions(clause: string, parameters: string[]): MinionRecord[] {
+    type Row = { id: string; key_fingerprint: string; protocol: number; data: ArrayBuffer };
+    return this.sql
+      .read<Row>(`SELECT * FROM minions ${clause} ORDER BY id`, parameters)
+      .map(({ id, protocol, ...row }) => {
+        const data = decode<Dict>(row.data);
+        const [grains, pillar] = [dictAt(data, 'grains'), dictAt(data, 'pillar')];
+        return { id, keyFingerprint: row.key_fingerprint, protocol, grains, pillar, mine: dictAt(data, 'mine') };
+      });
   }
 
   private readJobs(clauses: string, parameters: (string | number)[]): Omit<JobRecord, 'minions'>[] {
