@@ -50,8 +50,11 @@ export function supportTable(role: Role): ReadonlyMap<string, Support> {
   let table = tables.get(role);
   if (!table) {
     table = new Map();
-    const ignored = new RegExp(`^(?:${words(IGNORED).join('|').replaceAll('*', '.*')})$`);
-    for (const name of saltOptionNames(role)) if (ignored.test(name)) table.set(name, 'ignored');
+    const ignored = new Set(words(IGNORED));
+    // One pattern for all of them would take each command a millisecond to compile.
+    const globs = [...ignored].filter((word) => word.includes('*'));
+    const byGlob = new RegExp(`^(?:${globs.join('|').replaceAll('*', '.*')})$`);
+    for (const name of saltOptionNames(role)) if (ignored.has(name) || byGlob.test(name)) table.set(name, 'ignored');
     for (const name of words(`${REFUSED.both} ${REFUSED[role]}`)) table.set(name, 'refused');
     for (const [kind, names] of Object.entries(IMPLEMENTED)) {
       for (const name of words(names)) table.set(name, kind as OptionKind);

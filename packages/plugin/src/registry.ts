@@ -5,18 +5,23 @@ export function moduleOf(name: string): string {
   return name.split('.', 1)[0] as string;
 }
 
+/** A definition, or only a name of one that is not loaded yet. */
+export type Listed<T> =
+  T | { readonly name: string; readonly aliases?: undefined; loadNamed(name: string): T | undefined };
+
 /** Functions or states by their full name. A later definition overrides an earlier one. */
 export class Registry<T extends Declaration> {
-  private readonly byName = new Map<string, T>();
+  private readonly byName = new Map<string, Listed<T>>();
 
-  constructor(definitions: Iterable<T>) {
+  constructor(definitions: Iterable<Listed<T>>) {
     for (const definition of definitions) {
       for (const name of [definition.name, ...(definition.aliases ?? [])]) this.byName.set(name, definition);
     }
   }
 
   get(name: string): T | undefined {
-    return this.byName.get(name);
+    const listed = this.byName.get(name);
+    return listed && 'loadNamed' in listed ? listed.loadNamed(name) : listed;
   }
 
   /** Every name and alias, sorted. */

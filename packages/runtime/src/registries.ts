@@ -1,5 +1,5 @@
-import type { Subject } from '@brine/library';
-import { type Declaration, moduleOf, Registry } from '@brine/plugin';
+import type { ListedSubject } from '@brine/library';
+import { type Declaration, type Listed, moduleOf, Registry } from '@brine/plugin';
 import { longTailAdvice } from '@brine/python';
 import { type Dict, textsAt } from '@brine/values';
 import type { Toolkit } from './context.ts';
@@ -9,11 +9,15 @@ import type { Shelf } from './extensions/shelf.ts';
 
 /** The subjects' and the extensions' functions and states, less the modules that the configuration turns off. */
 export function buildRegistries(
-  subjects: readonly Subject[],
+  subjects: readonly ListedSubject[],
   opts: Dict,
   extensions?: JobExtensions,
 ): Pick<Toolkit, 'functions' | 'states'> {
-  const build = <T extends Declaration>(kind: 'modules' | 'states', all: T[], shelf?: () => Shelf<T>): Registry<T> => {
+  const build = <T extends Declaration>(
+    kind: 'modules' | 'states',
+    all: Listed<T>[],
+    shelf?: () => Shelf<T>,
+  ): Registry<T> => {
     const allowed = textsAt(opts, kind === 'modules' ? 'whitelist_modules' : 'whitelist_state_modules');
     const disabled = textsAt(opts, kind === 'modules' ? 'disable_modules' : 'disable_states');
     const isEnabled = (module: string): boolean =>

@@ -1,5 +1,5 @@
 import { localFileClient, remoteFileClient } from '@brine/fileserver';
-import { runnerManual, subjects } from '@brine/library';
+import { listedSubjects, runnerManual } from '@brine/library';
 import type { Context } from '@brine/plugin';
 import { createRenderer } from '@brine/render';
 import { runners } from '@brine/runner';
@@ -14,7 +14,7 @@ import { spawnCall } from './spawn-call.ts';
 export function fullToolkit(opts: Dict, root: () => Context): Toolkit {
   const extensions = new JobExtensions(opts, root);
   return {
-    ...buildRegistries([...subjects, runnerManual(runners)], opts, extensions),
+    ...buildRegistries([...listedSubjects, runnerManual(runners)], opts, extensions),
     extensions,
     openFiles: (jobOpts, master, log) =>
       master && !usesLocalFiles(jobOpts)

@@ -1,10 +1,12 @@
 import { errorMessage } from '@brine/host';
 import { type Callable, define, toPlain } from '@brine/jinja';
 import { Dict, Float, numeric, PyError, sequenceItems, str, type Value } from '@brine/values';
-import { type JSONValue, search } from '@jmespath-community/jmespath';
+import type { JSONValue } from '@jmespath-community/jmespath';
 import { text } from './arguments.ts';
 
 /** The value that each container given to JMESPath came from, so that those in the result come back untouched. */
+const jmespath = (): typeof import('@jmespath-community/jmespath') => require('@jmespath-community/jmespath');
+
 type Originals = Map<JSONValue, Value>;
 
 export function jsonQueryFilter(): Callable {
@@ -12,7 +14,7 @@ export function jsonQueryFilter(): Callable {
     const originals: Originals = new Map();
     const [subject, query] = [toJson(toPlain(data), originals), text(expression)];
     try {
-      return fromJson(search(subject, query), originals);
+      return fromJson(jmespath().search(subject, query), originals);
     } catch (error) {
       throw new PyError('JMESPathError', errorMessage(error));
     }

@@ -11,7 +11,6 @@ import {
   str,
   type Value,
 } from '@brine/values';
-import { parse, TomlError } from 'smol-toml';
 import { checkOptions, type Serializer, serializationError } from './serializer.ts';
 
 const MAX_PATH_LENGTH = 4096;
@@ -30,6 +29,7 @@ export const tomlSerializer: Serializer = {
 };
 
 export function parseToml(text: string, file: string): Value {
+  const { parse, TomlError }: typeof import('smol-toml') = require('smol-toml');
   try {
     return fromToml(parse(text, { integersAsBigInt: true }));
   } catch (error) {

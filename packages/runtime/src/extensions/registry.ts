@@ -1,4 +1,4 @@
-import { type Declaration, moduleOf, Registry } from '@brine/plugin';
+import { type Declaration, type Listed, moduleOf, Registry } from '@brine/plugin';
 import { compareText, didYouMean } from '@brine/values';
 import type { Shelf } from './shelf.ts';
 
@@ -19,7 +19,7 @@ export function absent<T extends Declaration>(shelf: Shelf<T>, name: string): T 
 export class ExtendedRegistry<T extends Declaration> extends Registry<T> {
   private readonly extending: Extending<T>;
 
-  constructor(builtIn: Iterable<T>, extending: Extending<T>) {
+  constructor(builtIn: Iterable<Listed<T>>, extending: Extending<T>) {
     super(builtIn);
     this.extending = extending;
   }
