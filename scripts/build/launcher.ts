@@ -35,7 +35,12 @@ const load: Loader = (index) => {
   const bytes = read(4 + contentsLength + start, sourceLength + cacheLength);
   // V8 rejects a cache from another release of Node, and then compiles as usual.
   const script = new Script(bytes.toString('latin1', 0, sourceLength), { cachedData: bytes.subarray(sourceLength) });
-  const exports: object = script.runInThisContext()(PACK_NAME === 'salt' ? requireForSalt : require, load, __filename, folder);
+  const exports: object = script.runInThisContext()(
+    PACK_NAME === 'salt' ? requireForSalt : require,
+    load,
+    __filename,
+    folder,
+  );
   loaded.set(index, exports);
   return exports;
 };

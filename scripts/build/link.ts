@@ -10,8 +10,9 @@ const EXPORTS = /\bexport\s*(?:\{([\w$,\s]*)\}|default\s+([\w$]+\(\)));\s*$/;
 
 /** `imports` gives, for each path that the module imports, the index of its piece; undefined if it is not bundled. */
 export function linkable(text: string, imports: ReadonlyMap<string, number | undefined>): string {
-  // Imports become copies, which would miss a later assignment.
-  if (text.includes('__esm(')) throw new Error('An ES module is loaded by require(). Use import() for it.');
+  // Imports become copies, which would miss a later assignment. A deferred package is ready before it is exported.
+  const required = /__esm\(\{"(?!piece:)([^"]+)"/.exec(text)?.[1];
+  if (required) throw new Error(`${required} is an ES module that require() loads. Use import() for it.`);
   const loading = (path: string): string =>
     imports.get(path) === undefined ? `require("${path}")` : `__load(${imports.get(path)})`;
   const head: string[] = [];
