@@ -10,13 +10,15 @@ export function openLog(opts: Dict, { console }: { console: boolean }): Logger {
   const granular = granularRanks(opts);
   const toConsole = consoleSink(opts);
   const toFile = fileSink(opts, toConsole);
-  return new Logger((record) => {
+  const sink: LogSink = (record) => {
     const rank = LOG_LEVELS[record.level];
     const own = granular.find(([name]) => record.name === name || record.name.startsWith(`${name}.`))?.[1];
     const passes = (limit: number): boolean => limit !== LOG_LEVELS.quiet && rank >= (own ?? limit);
     if (console && passes(consoleRank)) toConsole(record);
     if (passes(fileRank)) toFile(record);
-  });
+  };
+  const quietBelow = Math.min(fileRank, ...(console ? [consoleRank] : []), ...granular.flatMap(([, rank]) => rank ?? []));
+  return new Logger(sink, undefined, quietBelow);
 }
 
 function rankOf(level: Value | undefined): number | undefined {
