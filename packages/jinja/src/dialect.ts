@@ -1,4 +1,4 @@
-import { Dict, SourceError } from '@brine/values';
+import { Dict, SourceError, TextCache } from '@brine/values';
 import { GLOBALS } from './builtins/globals.ts';
 import { HTML_FILTERS } from './builtins/html-filters.ts';
 import { SEQUENCE_FILTERS } from './builtins/sequence-filters.ts';
@@ -11,6 +11,7 @@ import type { Callable } from './python/callable.ts';
 import { positionIn } from './runtime/output.ts';
 import type { Program } from './runtime/template.ts';
 import { normalizeNewlines, tokenize } from './syntax/lexer.ts';
+import { DEFAULT_SYNTAX } from './syntax/options.ts';
 import { parse } from './syntax/parser.ts';
 import { SyntaxFault } from './syntax/tokens.ts';
 import type { Extensions, Syntax, Tag, TemplateSource } from './types.ts';
@@ -26,9 +27,7 @@ export class Dialect {
   readonly tests: ReadonlyMap<string, Callable>;
   readonly globals: Dict;
   private readonly tags: ReadonlyMap<string, Tag>;
-  /** By syntax and content, the least recently used first. */
-  private readonly programs = new Map<string, Program>();
-  private cachedCharacters = 0;
+  private readonly programs = new TextCache<Program>(LIMITS.cachedTemplates, LIMITS.cachedCharacters);
 
   constructor(extensions: Extensions = {}) {
     this.extensions = extensions;
@@ -39,16 +38,9 @@ export class Dialect {
   }
 
   compile(template: TemplateSource, syntax: Syntax): Program {
-    const key = JSON.stringify(Object.values(syntax)) + template.source;
-    const program = this.programs.get(key) ?? this.build(template, syntax);
-    if (!this.programs.delete(key)) this.cachedCharacters += key.length;
-    this.programs.set(key, program);
-    for (const oldest of this.programs.keys()) {
-      if (this.programs.size <= LIMITS.cachedTemplates && this.cachedCharacters <= LIMITS.cachedCharacters) break;
-      this.programs.delete(oldest);
-      this.cachedCharacters -= oldest.length;
-    }
-    return program;
+    // No decoded text holds a lone surrogate.
+    const prefix = syntax === DEFAULT_SYNTAX ? '' : `\ud800${JSON.stringify(Object.values(syntax))}`;
+    return this.programs.get(prefix + template.source, () => this.build(template, syntax));
   }
 
   private build(template: TemplateSource, syntax: Syntax): Program {

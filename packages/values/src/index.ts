@@ -23,5 +23,6 @@ export * from './secrets.ts';
 export * from './source-error.ts';
 export * from './suggest.ts';
 export * from './text.ts';
+export * from './text-cache.ts';
 export * from './time-limit.ts';
 export * from './traverse.ts';

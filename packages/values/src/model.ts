@@ -84,7 +84,7 @@ export class Dict implements Iterable<[Value, Value]> {
   ordered = false;
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
-    if (entries) for (const [key, value] of entries) this.set(key, value);
+    if (entries) this.update(entries);
   }
 
   get size(): number {
@@ -129,8 +129,15 @@ export class Dict implements Iterable<[Value, Value]> {
 
   /** Python's shallow `dict.update`. */
   update(entries: Iterable<readonly [Value, Value]>): this {
-    for (const [key, value] of entries) this.set(key, value);
+    if (entries instanceof Dict) entries.each((key, value) => this.set(key, value));
+    else for (const entry of entries) this.set(entry[0], entry[1]);
     return this;
+  }
+
+  /** As `for...of`, without a pair for each entry: for the walks that every value goes through. */
+  each(visit: (key: Value, value: Value) => unknown): void {
+    if (this.originals) for (const [key, value] of this) visit(key, value);
+    else this.table.forEach((value, key) => void visit(key, value));
   }
 
   copy(): Dict {

@@ -93,3 +93,20 @@ test('!!omap takes a mapping, as in an SLS, or pairs, as elsewhere in Salt', () 
 test('a byte order mark at the start of a later line changes nothing', () => {
   expect(repr(loadYaml('a:\n\ufeffb: 1\n\ufeff# note\n\ufeffc: 2'))).toBe("{'a': None, 'b': 1, 'c': 2}");
 });
+
+test('each load of one text has its own values, aliases and positions', () => {
+  const text = 'base: &base {list: [1]}\nsame: *base\nmerged: {<<: *base, more: 2}\n';
+  const loads = ['a', 'b', 'c', 'd'].map((file) => {
+    const loaded = loadYamlWithPositions(text, file);
+    const data = loaded.data as Dict;
+    const list = (data.get('base') as Dict).get('list') as Value[];
+    list.push(file);
+    return { file, loaded, data, list };
+  });
+  for (const { file, loaded, data, list } of loads) {
+    const own = `'list': [1, '${file}']`;
+    expect(repr(data)).toBe(`{'base': {${own}}, 'same': {${own}}, 'merged': {${own}, 'more': 2}}`);
+    expect(loaded.locate(list, 0)).toEqual({ file, line: 1, column: 21 });
+    expect(loaded.locate(data, 'merged')).toEqual({ file, line: 3, column: 1 });
+  }
+});

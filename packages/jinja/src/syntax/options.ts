@@ -60,6 +60,7 @@ export function readSyntax(options: Dict): { syntax: Partial<Syntax>; unknown: s
 }
 
 export function completeSyntax(options: Partial<Syntax> | undefined): Syntax {
+  if (!options || Object.keys(options).length === 0) return DEFAULT_SYNTAX;
   const syntax = { ...DEFAULT_SYNTAX, ...options };
   if (new Set([syntax.blockStart, syntax.variableStart, syntax.commentStart]).size < 3) {
     throw valueError("Jinja's block, variable and comment start strings must be different");

@@ -39,6 +39,9 @@ export function pairsOf({ children }: CollectionNode): [Node, Node][] {
 
 /** Builds values from nodes. No tag builds anything but plain data. */
 export class Builder {
+  /** Each collection that has been built, and at the same index its value. */
+  readonly nodes: CollectionNode[] = [];
+  readonly values: Value[] = [];
   private readonly positions: TextPositions;
   private readonly dialect: Dialect;
 
@@ -49,10 +52,15 @@ export class Builder {
 
   build(node: Node): Value {
     const content = contentOf(node);
-    if (content.value !== undefined) return content.value;
-    if (content.kind === 'scalar') content.value = this.scalar(content);
-    else content.value = content.kind === 'list' ? this.list(content) : this.mapping(content);
-    return content.value;
+    if (content.kind === 'scalar') {
+      if (content.value === undefined) content.value = this.scalar(content);
+      return content.value;
+    }
+    if (this.nodes[content.slot] === content) return this.values[content.slot] as Value;
+    const value = content.kind === 'list' ? this.list(content) : this.mapping(content);
+    content.slot = this.nodes.push(content) - 1;
+    this.values.push(value);
+    return value;
   }
 
   private fail(reason: string, node: Node): never {
@@ -88,7 +96,7 @@ export class Builder {
     for (let index = 0; index < children.length; index += 2) {
       const keyNode = children[index] as Node;
       const key = this.key(keyNode);
-      if (this.dialect.uniqueKeys && result.has(key)) this.failRepeated(key, keyNode, node);
+      if (index > 0 && this.dialect.uniqueKeys && result.has(key)) this.failRepeated(key, keyNode, node);
       result.set(key, this.build(children[index + 1] as Node));
     }
     return type === 'set' ? new PySet(result.keys()) : result;

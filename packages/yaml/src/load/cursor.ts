@@ -26,6 +26,8 @@ export function isGap(code: number): boolean {
 export class Cursor {
   /** The text with `\n` for every ordinary line break, and END after it, so that no scan needs a bounds check. */
   readonly text: string;
+  /** The text that positions refer to. */
+  readonly source: string;
   readonly positions: TextPositions;
   offset = 0;
   lineStart = 0;
@@ -36,6 +38,7 @@ export class Cursor {
 
   constructor(source: string, file: string) {
     const text = (source.startsWith('\ufeff') ? source.slice(1) : source).replace(/\r\n?/g, '\n');
+    this.source = text;
     this.positions = new TextPositions(text, file);
     this.text = `${text.replaceAll('\x85', '\n')}\0\0`;
     const unprintable = text.search(UNPRINTABLE);

@@ -1,8 +1,8 @@
-import { Dict, type SourcePosition, type Value } from '@brine/values';
+import { Dict, type SourcePosition, TextCache, TextPositions, type Value } from '@brine/values';
 import { parseDocument } from './block-parser.ts';
 import { Builder, pairsOf } from './builder.ts';
 import { Cursor } from './cursor.ts';
-import { type CollectionNode, contentOf, type Node } from './nodes.ts';
+import { type CollectionNode, contentOf, type Node, type ScalarNode } from './nodes.ts';
 import { PYYAML, SALT } from './scalar-values.ts';
 
 const UNNAMED = '<yaml>';
@@ -13,10 +13,37 @@ export interface LocatedYaml {
   locate(container: Value, key: Value): SourcePosition | undefined;
 }
 
+/** Parsed, a character takes about 12 bytes. */
+const documents = new TextCache<{ parsed?: Parsed }>(4000, 2 * 1024 * 1024);
+
+interface Parsed {
+  /** With its line ends made uniform. */
+  readonly text: string;
+  readonly root: Node;
+}
+
+/** Parses a text only twice: most that come once, such as one minion's pillar, never come again. Values are always new. */
+function build(source: string, file: string): { data: Value; builder: Builder; positions: TextPositions } {
+  let isNew = false;
+  const entry = documents.get(source, () => {
+    isNew = true;
+    return {};
+  });
+  const parsed = entry.parsed ?? parse(source, file);
+  if (!isNew) entry.parsed = parsed;
+  const positions = new TextPositions(parsed.text, file);
+  const builder = new Builder(positions, SALT);
+  return { data: builder.build(parsed.root), builder, positions };
+}
+
+function parse(source: string, file: string): Parsed {
+  const cursor = new Cursor(source, file);
+  return { text: cursor.source, root: parseDocument(cursor) };
+}
+
 /** Reads one YAML document as Salt does; an empty one is null. Throws SourceError. */
 export function loadYaml(text: string, file = UNNAMED): Value {
-  const cursor = new Cursor(text, file);
-  return new Builder(cursor.positions, SALT).build(parseDocument(cursor));
+  return build(text, file).data;
 }
 
 /** The `yaml` serializer keeps PyYAML's own rules: `010` is octal, dates are dates, and a repeated key wins. */
@@ -27,16 +54,15 @@ export function loadYamlForSerializer(text: string, file = UNNAMED): Value {
 
 /** As `loadYaml`, and can tell where everything was. Nothing is indexed until a position is wanted. */
 export function loadYamlWithPositions(text: string, file = UNNAMED): LocatedYaml {
-  const cursor = new Cursor(text, file);
-  const root = parseDocument(cursor);
+  const { data, builder, positions } = build(text, file);
   let origins: Map<Value, Origin> | undefined;
   return {
-    data: new Builder(cursor.positions, SALT).build(root),
+    data,
     locate(container, key) {
-      origins ??= indexOrigins(root, new Map());
+      origins ??= new Map(builder.nodes.map((node, index) => [builder.values[index] as Value, { node }]));
       const origin = origins.get(container);
       const offset = origin && offsetOf(origin, key);
-      return typeof offset === 'number' ? cursor.positions.at(offset) : undefined;
+      return typeof offset === 'number' ? positions.at(offset) : undefined;
     },
   };
 }
@@ -46,17 +72,11 @@ interface Origin {
   keyOffsets?: Dict;
 }
 
-function indexOrigins(from: Node, origins: Map<Value, Origin>): Map<Value, Origin> {
-  const node = contentOf(from);
-  if (node.kind === 'scalar' || node.value === undefined || origins.has(node.value)) return origins;
-  origins.set(node.value, { node });
-  for (const child of node.children) indexOrigins(child, origins);
-  return origins;
-}
-
 function offsetOf(origin: Origin, key: Value): Value | undefined {
   const { node } = origin;
   if (node.kind === 'list') return typeof key === 'number' ? node.children[key]?.offset : undefined;
-  origin.keyOffsets ??= new Dict(pairsOf(node).map(([name]) => [contentOf(name).value ?? null, name.offset]));
+  origin.keyOffsets ??= new Dict(
+    pairsOf(node).map(([name]) => [(contentOf(name) as ScalarNode).value ?? null, name.offset]),
+  );
   return origin.keyOffsets.get(key);
 }

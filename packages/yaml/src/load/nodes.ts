@@ -7,14 +7,14 @@ interface Located {
 interface Content extends Located {
   /** The tag in full; undefined when the type follows from the text. */
   tag: string | undefined;
-  /** What was built from this node, which its aliases share. */
-  value: Value | undefined;
 }
 
 export interface ScalarNode extends Content {
   readonly kind: 'scalar';
   readonly text: string;
   readonly plain: boolean;
+  /** What it was first read as. */
+  value: Value | undefined;
 }
 
 export interface CollectionNode extends Content {
@@ -24,6 +24,8 @@ export interface CollectionNode extends Content {
   /** Size and levels of nesting, with every alias written out. */
   readonly weight: number;
   readonly height: number;
+  /** Where the latest builder keeps what it made of this node, which aliases share. */
+  slot: number;
 }
 
 export interface AliasNode extends Located {
@@ -58,5 +60,5 @@ export function collectionNode(kind: CollectionNode['kind'], offset: number, chi
     if (content.kind !== 'scalar') height = Math.max(height, content.height + 1);
   }
   // The copy drops the spare room that `push` reserves, which in a large document is most of the memory.
-  return { kind, offset, tag: undefined, value: undefined, children: children.slice(), weight, height };
+  return { kind, offset, tag: undefined, children: children.slice(), weight, height, slot: 0 };
 }
