@@ -9,6 +9,11 @@ export interface Signature<P extends Params = Params> {
 
 interface Layout {
   readonly named: ReadonlyMap<string, Param>;
+  /** As `named`, in the form that is quickest to walk. */
+  readonly inOrder: readonly { readonly key: string; readonly parameter: Param }[];
+  /** Copying an object of fifty keys is far quicker than growing one. */
+  readonly blank: Readonly<Record<string, unknown>>;
+  readonly required: readonly string[];
   readonly positional: readonly string[];
   readonly rest: string | undefined;
   readonly keywords: string | undefined;
@@ -23,8 +28,17 @@ function layoutOf(params: Params): Layout {
     const entries = Object.entries(params);
     const withRole = (role: Param['role']): string | undefined => entries.find(([, p]) => p.role === role)?.[0];
     const firstCollector = entries.findIndex(([, p]) => p.role !== 'named');
+    const named = entries.filter(([, p]) => p.role === 'named');
     layout = {
-      named: new Map(entries.filter(([, p]) => p.role === 'named')),
+      named: new Map(named),
+      inOrder: named.map(([key, parameter]) => ({ key, parameter })),
+      blank: Object.fromEntries(
+        [...named, ...entries.filter(([, p]) => p.role === 'rest' || p.role === 'keywords')].map(([key]) => [
+          key,
+          null,
+        ]),
+      ),
+      required: named.filter(([, p]) => p.fallback === undefined).map(([key]) => key),
       positional: entries.slice(0, firstCollector < 0 ? undefined : firstCollector).map(([name]) => name),
       rest: withRole('rest'),
       keywords: withRole('keywords'),
@@ -39,6 +53,14 @@ function layoutOf(params: Params): Layout {
 export function acceptsKeyword(params: Params, name: string): boolean {
   const layout = layoutOf(params);
   return layout.named.has(name) || layout.keywords !== undefined || layout.dropsUnknown;
+}
+
+export function collectsKeywords(params: Params): boolean {
+  return layoutOf(params).keywords !== undefined;
+}
+
+export function requiredParams(params: Params): readonly string[] {
+  return layoutOf(params).required;
 }
 
 /**
@@ -60,18 +82,18 @@ export function bindArguments<P extends Params>(
   for (let index = 0; index < args.length && index < layout.positional.length; index++) {
     given.set(layout.positional[index] as string, args[index] as Value);
   }
-  for (const [rawKey, value] of kwargs ?? []) {
+  kwargs?.each((rawKey, value) => {
     const key = str(rawKey);
     if (given.has(key)) throw callError(name, `got multiple values for argument '${key}'`);
     if (layout.named.has(key)) given.set(key, value);
     else if (layout.keywords !== undefined) extra.set(key, value);
     else if (!layout.dropsUnknown) throw callError(name, `got an unexpected keyword argument '${key}'`);
     else warn(`'${key}' is not an argument of ${name}, and is ignored.${didYouMean(key, layout.named.keys())}`);
-  }
+  });
 
-  const bound: Record<string, unknown> = {};
+  const bound: Record<string, unknown> = { ...layout.blank };
   const missing: string[] = [];
-  for (const [key, parameter] of layout.named) {
+  for (const { key, parameter } of layout.inOrder) {
     const value = given.get(key);
     if (value !== undefined) bound[key] = convert(name, key, parameter, value);
     else if (parameter.fallback !== undefined) bound[key] = convert(name, key, parameter, fresh(parameter.fallback));

@@ -1,4 +1,4 @@
-import { type AnyState, acceptsKeyword, type Context } from '@brine/plugin';
+import { type AnyState, acceptsKeyword, type Context, collectsKeywords, requiredParams } from '@brine/plugin';
 import { Dict, deepCopy, didYouMean, str, truthy, typeName, type Value } from '@brine/values';
 import { field, functionOf, isBookkeeping } from '../high.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
@@ -40,10 +40,8 @@ export function resolveState(context: Context, low: Dict): AnyState | string[] {
   const state = context.states.get(full);
   const reason = state?.unavailable?.(withProviders(context, low));
   if (!state || reason !== undefined) return describeAbsence(context, low, full, reason);
-  for (const [key, { role, fallback }] of Object.entries(state.params)) {
-    if (role === 'named' && fallback === undefined && !low.has(key)) {
-      faults.push(`Missing parameter ${key} for state ${full}`);
-    }
+  for (const key of requiredParams(state.params)) {
+    if (!low.has(key)) faults.push(`Missing parameter ${key} for state ${full}`);
   }
   for (const key of UNSUPPORTED) {
     if (truthy(low.get(key)) && !declares(state, key)) faults.push(`The '${key}' argument is not supported`);
@@ -82,21 +80,24 @@ export function declares(state: AnyState, key: Value): boolean {
 
 /** A copy of the chunk's arguments that are meant for the state itself. */
 export function argumentsFor(state: AnyState, low: Dict): Dict {
-  const keepsExtras = Object.values(state.params).some(({ role }) => role === 'keywords');
+  const keepsExtras = collectsKeywords(state.params);
   const forConditions = !keepsExtras && (low.has('onlyif') || low.has('unless')) ? COMMAND_OPTIONS : [];
   const isForExecutor = (key: Value): boolean =>
     GLOBAL_ARGUMENTS.has(key) ||
     isBookkeeping(key) ||
-    ['provider', ...UNSUPPORTED, ...forConditions].includes(key as string);
+    key === 'provider' ||
+    UNSUPPORTED.includes(key as string) ||
+    forConditions.includes(key as string);
   const args = new Dict();
-  for (const [key, value] of low) {
+  low.each((key, value) => {
     if (declares(state, key) || !isForExecutor(key)) args.set(key, typeof value === 'object' ? deepCopy(value) : value);
-  }
+  });
   return args;
 }
 
 /** Salt's complaint about arguments that a state without `**kwargs` does not take. */
 export function invalidKeywords(state: AnyState, low: Dict, args: Dict): string | undefined {
+  if (collectsKeywords(state.params)) return undefined;
   const unknown = args
     .keys()
     .map(str)
