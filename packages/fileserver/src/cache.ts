@@ -7,12 +7,12 @@ import { confinedPath } from './url.ts';
 
 /** Where a path belongs within one area of `cachedir`, such as `files/base`. Throws if it would lie outside. */
 export function cachePath(opts: Dict, area: string, path: string): string {
-  return join(cacheRoot(opts), ...cacheNames(area, path));
+  return join(cacheRoot(opts), confined(area), confined(path));
 }
 
 /** As `cachePath`, and makes owner-only folders for it. What an older tree left in the way is removed. */
 export function prepareCachePath(opts: Dict, area: string, path: string): string {
-  const names = cacheNames(area, path);
+  const names = `${confined(area)}/${confined(path)}`.split('/');
   let current = cacheRoot(opts);
   for (const [index, name] of names.entries()) {
     // The area itself is the operator's, who may have linked it to another disk.
@@ -33,10 +33,8 @@ function cacheRoot(opts: Dict): string {
   return cachedir;
 }
 
-function cacheNames(area: string, path: string): string[] {
-  return [area, path].flatMap((part) => {
-    const confined = confinedPath(part);
-    if (confined === undefined) throw new CommandError(`Invalid path ${repr(part)}: it would lie outside the cache`);
-    return confined.split('/');
-  });
+function confined(path: string): string {
+  const normal = confinedPath(path);
+  if (normal === undefined) throw new CommandError(`Invalid path ${repr(path)}: it would lie outside the cache`);
+  return normal;
 }

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import { expandGlob } from '@brine/host';
+import { expandGlob, statPath } from '@brine/host';
 import { compileGlob, type Dict, hasGlob, str, textsAt } from '@brine/values';
-import { statPath } from './stat-cache.ts';
 
 /** The environment that stands for any other, and the word in its roots that is replaced by the name asked for. */
 const ANY_ENV = '__env__';

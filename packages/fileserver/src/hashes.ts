@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, openSync, readSync } from 'node:fs';
+import { type BigIntStats, closeSync, openSync, readSync } from 'node:fs';
+import { StatCache, type Watch } from '@brine/host';
 import { PyError } from '@brine/values';
-import { StatCache } from './stat-cache.ts';
 
 const HASH_TYPES = /^(?:md5|sha(?:1|224|256|384|512)|sha3_(?:224|256|384|512))$/;
 const READ_BYTES = 256 * 1024;
@@ -14,8 +14,8 @@ export function startHash(hashType: string): Hash {
 }
 
 /** A file's digest in hex. The file is read again only if it may have changed. */
-export function hashFile(path: string, hashType: string): string {
-  return digests.get(`${hashType}:${path}`, (watch) => {
+export function hashFile(path: string, hashType: string, current?: BigIntStats): string {
+  const compute = (watch: Watch): string => {
     watch(path);
     const hash = startHash(hashType);
     const buffer = Buffer.allocUnsafe(READ_BYTES);
@@ -28,5 +28,6 @@ export function hashFile(path: string, hashType: string): string {
       closeSync(fd);
     }
     return hash.digest('hex');
-  });
+  };
+  return digests.get(`${hashType}:${path}`, compute, current);
 }

@@ -1,8 +1,7 @@
 import { type Dirent, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { isInside } from '@brine/host';
+import { isInside, unlessUnreachable, type Watch } from '@brine/host';
 import { compareText } from '@brine/values';
-import { unlessUnreachable, type Watch } from './stat-cache.ts';
 
 /** Everything in an environment, as sorted relative paths. */
 export interface Listing {

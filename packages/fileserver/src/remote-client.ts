@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
-import { lstatIfExists, replaceFile } from '@brine/host';
+import { lstatSync, writeFileSync } from 'node:fs';
+import { replaceFile, unlessMissing } from '@brine/host';
 import { CommandError, type FileClient, type MasterChannel, type RemoteFile } from '@brine/plugin';
 import { Dict, dict, type Fields, repr, sequenceItems, str, textAt, toBytes, type Value } from '@brine/values';
 import { cachePath, prepareCachePath } from './cache.ts';
 import { hashFile, startHash } from './hashes.ts';
+import { MANIFEST_COMMAND, Manifest, readManifest } from './manifest.ts';
 import { confinedPath, toWirePath } from './url.ts';
 
 /** Fetches from a master into `cachedir/files/ENV`. Listings are remembered for the client's life. */
@@ -20,6 +21,7 @@ class RemoteClient implements FileClient {
   private readonly channel: MasterChannel;
   private readonly opts: Dict;
   private readonly listings = new Map<string, Value>();
+  private manifest: Manifest | undefined;
 
   constructor(channel: MasterChannel, opts: Dict) {
     this.channel = channel;
@@ -32,19 +34,35 @@ class RemoteClient implements FileClient {
     return new RemoteClient(this.channel, this.opts.copy().set('file_revision', offered));
   }
 
+  remembering(hasManifest: boolean): FileClient {
+    const client = new RemoteClient(this.channel, this.opts);
+    client.manifest = new Manifest({
+      describe: (paths, saltenv) => client.describeMany(paths, saltenv),
+      cacheFolder: (saltenv) =>
+        hasManifest && confinedPath(saltenv) !== undefined ? cachePath(this.opts, 'files', saltenv) : undefined,
+    });
+    return client;
+  }
+
+  forget(): void {
+    this.manifest?.forget();
+  }
+
   fetch(path: string, saltenv: string): string | undefined {
     for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
       const file = this.describe(path, saltenv);
       if (!file) return undefined;
       // The place in the cache comes from what was asked for, never from the master's answer.
       const cached = cachePath(this.opts, `files/${saltenv}`, path);
-      if (lstatIfExists(cached)?.isFile() && hashFile(cached, file.hashType) === file.hash) return cached;
+      const stats = unlessMissing(() => lstatSync(cached, { bigint: true, throwIfNoEntry: false }));
+      if (stats?.isFile() && hashFile(cached, file.hashType, stats) === file.hash) return cached;
       try {
         prepareCachePath(this.opts, `files/${saltenv}`, path);
         replaceFile(cached, (fd) => this.download(path, saltenv, file, fd), { mode: 0o600, durable: false });
         return cached;
       } catch (error) {
         if (!(error instanceof HashMismatch)) throw error;
+        this.forget();
       }
     }
     throw new CommandError(
@@ -55,13 +73,7 @@ class RemoteClient implements FileClient {
 
   describe(path: string, saltenv: string): RemoteFile | undefined {
     if (confinedPath(path) === undefined) return undefined;
-    const command = '_file_hash_and_stat';
-    const [digest, stats] = sequenceItems(this.ask(command, { path: toWirePath(path), saltenv })) ?? [];
-    if (digest === '' || (digest instanceof Dict && digest.size === 0)) return undefined;
-    const [hashType, hash] = digest instanceof Dict ? [textAt(digest, 'hash_type'), textAt(digest, 'hsum')] : [];
-    if (hashType === undefined || hash === undefined) throw badAnswer(command);
-    const mode = sequenceItems(stats)?.[0];
-    return { hashType, hash, mode: typeof mode === 'number' ? mode & 0o7777 : undefined };
+    return this.manifest ? this.manifest.describe(path, saltenv) : this.describeOne(path, saltenv);
   }
 
   listFiles(saltenv: string, prefix = ''): string[] {
@@ -89,6 +101,23 @@ class RemoteClient implements FileClient {
   /** Only a master that has offered a revision is ever sent one. */
   private ask(command: string, load: Fields): Value {
     return this.channel.request(command, dict({ ...load, revision: this.revision }));
+  }
+
+  private describeOne(path: string, saltenv: string): RemoteFile | undefined {
+    const command = '_file_hash_and_stat';
+    const [digest, stats] = sequenceItems(this.ask(command, { path: toWirePath(path), saltenv })) ?? [];
+    if (digest === '' || (digest instanceof Dict && digest.size === 0)) return undefined;
+    const [hashType, hash] = digest instanceof Dict ? [textAt(digest, 'hash_type'), textAt(digest, 'hsum')] : [];
+    if (hashType === undefined || hash === undefined) throw badAnswer(command);
+    const mode = sequenceItems(stats)?.[0];
+    return { hashType, hash, mode: typeof mode === 'number' ? mode & 0o7777 : undefined };
+  }
+
+  /** After a failover in the middle of a run, the master may be one that knows no manifest. */
+  private describeMany(paths: readonly string[], saltenv: string): Map<string, RemoteFile | undefined> {
+    const [first = ''] = paths;
+    const files = readManifest(paths.length > 1 ? this.ask(MANIFEST_COMMAND, { paths, saltenv }) : null);
+    return files.has(first) ? files : files.set(first, this.describeOne(first, saltenv));
   }
 
   private download(path: string, saltenv: string, expected: RemoteFile, fd: number): void {

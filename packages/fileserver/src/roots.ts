@@ -1,10 +1,9 @@
 import type { BigIntStats } from 'node:fs';
 import { join } from 'node:path';
-import { isInside } from '@brine/host';
+import { isInside, StatCache, statPath } from '@brine/host';
 import { compareText, compileGlob, compileRegex, Dict, dictAt, str, textAt, textsAt, truthy } from '@brine/values';
 import { foldersOf } from './folders.ts';
 import { type Listing, listRoots, realPath } from './listing.ts';
-import { StatCache, statPath } from './stat-cache.ts';
 import { confinedPath } from './url.ts';
 
 export interface FoundFile {

@@ -1,10 +1,24 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import type { Logger } from '@brine/host';
-import { Dict, dict, int, numberAt, numeric, repr, str, textAt, textsAt, truthy, type Value } from '@brine/values';
+import {
+  Dict,
+  dict,
+  int,
+  listAt,
+  numberAt,
+  numeric,
+  repr,
+  str,
+  textAt,
+  textsAt,
+  truthy,
+  type Value,
+} from '@brine/values';
 import { Backends, type FileView, type ServedFile } from './backends.ts';
 import { hashFile, startHash } from './hashes.ts';
 import { type Listing, linksWithPrefix, pathsWithPrefix } from './listing.ts';
+import { MANIFEST_COMMAND, MAX_MANIFEST_PATHS } from './manifest.ts';
 import type { FoundFile } from './roots.ts';
 import { parseWirePath } from './url.ts';
 
@@ -19,9 +33,14 @@ export const FILE_COMMANDS: readonly string[] = [
   '_dir_list',
   '_symlink_list',
   '_file_envs',
+  MANIFEST_COMMAND,
 ];
 
 const DEFAULT_CHUNK_BYTES = 1024 * 1024;
+/** Larger files are hashed only for a minion that is sure to need them. */
+const MAX_GUESSED_BYTES = 256 * 1024;
+/** A guess can be slow: gitfs may have to extract the file. */
+const GUESSING_MS = 50;
 const NOTHING: Listing = { files: [], dirs: [], emptyDirs: [], symlinks: new Map() };
 
 /** Serves `file_roots` and gitfs to minions. A load is untrusted: a malformed one gets the answer for a missing file. */
@@ -61,6 +80,8 @@ export class FileServer {
         const file = this.find(load);
         return [this.hash(file), file ? statFields(file) : null];
       }
+      case MANIFEST_COMMAND:
+        return this.manifest(load);
       case '_file_list':
         return pathsWithPrefix(this.list(load).files, prefix);
       case '_file_list_emptydirs':
@@ -95,6 +116,28 @@ export class FileServer {
   private hash(file: FoundFile | undefined): Value {
     const { hashType } = this.backends;
     return file ? dict({ hash_type: hashType, hsum: hashFile(file.localPath, hashType) }) : '';
+  }
+
+  /** The minion needs the first path, and guesses at the others. A fault in one of those must not fail its request. */
+  private manifest(load: Dict): Dict {
+    const { hashType } = this.backends;
+    const [view, saltenv, files] = [this.view(load), saltenvOf(load), new Dict()];
+    const deadline = performance.now() + GUESSING_MS;
+    for (const [index, path] of (listAt(load, 'paths') ?? []).slice(0, MAX_MANIFEST_PATHS).entries()) {
+      if (index > 0 && performance.now() > deadline) break;
+      if (typeof path !== 'string' || saltenv === undefined) continue;
+      try {
+        const file = view.find(path, saltenv);
+        if (file && index > 0 && file.stats.size > MAX_GUESSED_BYTES) continue;
+        files.set(
+          path,
+          file ? [hashFile(file.localPath, hashType, file.stats), Number(file.stats.mode) & 0o7777] : null,
+        );
+      } catch (error) {
+        if (index === 0) throw error;
+      }
+    }
+    return dict({ hash_type: hashType, files });
   }
 
   private serveChunk(load: Dict): Dict {

@@ -31,10 +31,13 @@ export function toWirePath(path: string): string {
 }
 
 const MAX_PATH_LENGTH = 4096;
+/** A name that is empty, `.` or `..`. */
+const IRREGULAR = /(?:^|\/)\.{0,2}(?:\/|$)/;
 
 /** The normal form of a relative path; undefined if it is empty or could lead out of the folder that it starts in. */
 export function confinedPath(path: string): string | undefined {
   if (path.length > MAX_PATH_LENGTH || path.startsWith('/') || path.includes('\0')) return undefined;
+  if (!IRREGULAR.test(path)) return path;
   const names = path.split('/').filter((name) => name !== '' && name !== '.');
   return names.length === 0 || names.includes('..') ? undefined : names.join('/');
 }

@@ -35,7 +35,8 @@ test('answers as Salt does', () => {
   const { top } = scratch(JSON.parse(text).setup);
   const { opts, exchanges } = JSON.parse(text.replaceAll('$TOP', top));
   const server = new FileServer(dict(opts));
-  expect(new Set(exchanges.map(([command]: string[]) => command))).toEqual(new Set(FILE_COMMANDS));
+  const salts = FILE_COMMANDS.filter((command) => !command.startsWith('brine_'));
+  expect(new Set(exchanges.map(([command]: string[]) => command))).toEqual(new Set(salts));
   for (const [command, load, answer] of exchanges) {
     expect.soft(portable(server.handle(command, dict(load))), `${command} ${JSON.stringify(load)}`).toEqual(answer);
   }

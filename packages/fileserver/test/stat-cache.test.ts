@@ -1,5 +1,5 @@
+import { StatCache } from '@brine/host';
 import { afterEach, expect, test, vi } from 'vitest';
-import { StatCache } from '../src/stat-cache.ts';
 import { scratch } from './scratch.ts';
 
 afterEach(() => vi.useRealTimers());

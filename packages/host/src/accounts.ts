@@ -1,7 +1,8 @@
 import { readTextIfExists } from './files.ts';
 import { runProgram, which } from './run.ts';
+import { StatCache } from './stat-cache.ts';
 
-// Nothing here is cached: a state run creates accounts and then uses them.
+// A state run creates accounts and then uses them, so each look-up checks that the files are still as they were read.
 
 export interface UserAccount {
   readonly name: string;
@@ -53,16 +54,11 @@ const ID_FIELD = 2;
 
 function findEntry(database: Database, key: string | number): string[] | undefined {
   if (key === '' || /[\0\n:]/.test(String(key))) return undefined;
-  const pick = (text: string): string[] | undefined =>
-    text
-      .split('\n')
-      .filter((line) => !/^[#+-]/.test(line))
-      .map((line) => line.split(':'))
-      .find((fields) => fields.length > ID_FIELD && fields[typeof key === 'number' ? ID_FIELD : 0] === String(key));
-  const fromFile = (): string[] | undefined => pick(readTextIfExists(`/etc/${database}`) ?? '');
+  const { sources, entries } = localDatabase(database);
+  const fromFile = (): string[] | undefined =>
+    entries.find((fields) => fields[typeof key === 'number' ? ID_FIELD : 0] === String(key));
 
   // Most accounts are local, and reading the file spares a process.
-  const sources = nameServiceSources(database);
   const local = sources[0] === 'files' || sources[0] === 'compat' ? fromFile() : undefined;
   if (local || sources.join() === 'files') return local;
   const getent = which('getent');
@@ -74,7 +70,26 @@ function findEntry(database: Database, key: string | number): string[] | undefin
   return status === 0 ? stdout.split('\n', 1)[0]?.split(':') : undefined;
 }
 
-function nameServiceSources(database: Database): string[] {
-  const line = new RegExp(`^\\s*${database}:([^#\\n]*)`, 'm').exec(readTextIfExists('/etc/nsswitch.conf') ?? '');
-  return line?.[1]?.trim().split(/\s+/) ?? ['files'];
+interface LocalDatabase {
+  /** From nsswitch.conf. */
+  readonly sources: readonly string[];
+  readonly entries: readonly string[][];
+}
+
+const databases = new StatCache<LocalDatabase>(2);
+
+function localDatabase(database: Database): LocalDatabase {
+  return databases.get(database, (watch) => {
+    const read = (path: string): string => {
+      watch(path);
+      return readTextIfExists(path) ?? '';
+    };
+    const setting = new RegExp(`^\\s*${database}:([^#\\n]*)`, 'm').exec(read('/etc/nsswitch.conf'));
+    const entries = read(`/etc/${database}`)
+      .split('\n')
+      .filter((line) => !/^[#+-]/.test(line))
+      .map((line) => line.split(':'))
+      .filter((fields) => fields.length > ID_FIELD);
+    return { sources: setting?.[1]?.trim().split(/\s+/) ?? ['files'], entries };
+  });
 }

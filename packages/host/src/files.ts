@@ -65,6 +65,12 @@ export function readTextIfExists(path: string): string | undefined {
   return unlessMissing(() => fs.readFileSync(path, 'utf8'));
 }
 
+/** A file as text or, unless it is sure to be UTF-8, as bytes. Node reads text in one call, and bytes in four. */
+export function readTextOrBytes(path: string): string | Buffer {
+  const text = fs.readFileSync(path, 'utf8');
+  return text.includes('\ufffd') ? fs.readFileSync(path) : text;
+}
+
 export function listDirIfExists(path: string): string[] {
   return unlessMissing(() => fs.readdirSync(path)) ?? [];
 }

@@ -14,4 +14,5 @@ export * from './log.ts';
 export * from './open-files.ts';
 export * from './processes.ts';
 export * from './run.ts';
+export * from './stat-cache.ts';
 export * from './write-all.ts';

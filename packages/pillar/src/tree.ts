@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { listSls, localFileClient, type SlsFile } from '@brine/fileserver';
-import { errorMessage } from '@brine/host';
+import { errorMessage, readTextOrBytes } from '@brine/host';
 import type { Context, FileClient, PillarRequest, Rendered, Renderer } from '@brine/plugin';
 import { createRenderer } from '@brine/render';
 import {
@@ -100,7 +99,7 @@ export class PillarTree {
   render(file: SlsFile, saltenv: string, sls: string, subject: string, variables?: Dict): Rendered | undefined {
     try {
       return this.renderer.renderData({
-        source: readFileSync(file.localPath),
+        source: readTextOrBytes(file.localPath),
         ...file,
         saltenv,
         sls,

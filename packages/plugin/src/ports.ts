@@ -18,6 +18,10 @@ export interface FileClient {
   readonly revision: string | undefined;
   /** A client that is held to the present revision, or to the one that a master `offered`. One that is held stays so. */
   pinned(offered: string | undefined): FileClient;
+  /** For a state run: a client that briefly remembers its master's answers, and asks in batches if it `hasManifest`. */
+  remembering?(hasManifest: boolean): FileClient;
+  /** Drops those answers. Call it after anything that could have changed a file on the master. */
+  forget?(): void;
 }
 
 export interface RemoteFile {

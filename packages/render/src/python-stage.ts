@@ -12,6 +12,7 @@ export const pythonStage: Stage = (input, task, argline) => {
   const data = whileRendering(context, () =>
     context.extensions.renderPython(context, { source, file, localPath, variables }),
   );
+  context.files.forget?.();
   if (makesData || typeof data === 'string') return { data };
   if (data instanceof Uint8Array) return { data: Buffer.from(data).toString() };
   throw fileError(task, 'The run() of a template must return text');

@@ -71,7 +71,7 @@ export function createContext(setting: JobSetting): Context {
       extensions: setting.toolkit.extensions,
       minion: setting.minion,
       master: setting.master,
-      call: (name, args = [], kwargs) => findFunction(context, name).invoke(context, args, kwargs),
+      call: (name, args = [], kwargs) => callWithin(context, changes.files, name, args, kwargs),
       spawnCall: (name, args = [], kwargs) => setting.toolkit.spawnCall(context, name, args, kwargs),
       warn: changes.warn ?? ((message) => setting.log.warning(message)),
       scratch<T>(slot: ScratchSlot<T>): T {
@@ -91,6 +91,28 @@ export function createContext(setting: JobSetting): Context {
   }
 
   return withChanges({});
+}
+
+/** Look-ups that templates make all the time. Like the instant functions, they write no file. */
+const LOOKUPS =
+  /^(?:pillar\.(?:get|item|filter_by)|grains\.filter_by|config\.get|(?:defaults|slsutil)\.(?:merge|update|deepcopy))$/;
+
+/** Any other function may change a file on the master, between the files that it fetches or after them. */
+function callWithin(
+  context: Context,
+  files: FileClient | undefined,
+  name: string,
+  args: readonly Value[],
+  kwargs?: Dict,
+): Value {
+  const found = findFunction(context, name);
+  if (found.instant || LOOKUPS.test(name)) return found.invoke(context, args, kwargs);
+  files?.forget?.();
+  try {
+    return found.invoke(context, args, kwargs);
+  } finally {
+    files?.forget?.();
+  }
 }
 
 /** Throws `UnavailableError` unless there is such a function and it can work on this host. */

@@ -11,6 +11,7 @@ const MASTER_DECIDES = [
   'state_auto_order',
   'file_roots',
   'file_revision',
+  'file_manifest',
   'top_file_merging_strategy',
   'env_order',
   'default_top',

@@ -1,8 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { replaceFile } from '@brine/host';
+import { replaceFile, StatCache } from '@brine/host';
 import { CommandError } from '@brine/plugin';
-import { StatCache } from '../stat-cache.ts';
 import { confinedPath } from '../url.ts';
 import { repositoryOf } from './mirror.ts';
 import type { Remote } from './remotes.ts';

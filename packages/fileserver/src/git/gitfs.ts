@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type Logger, writeFileAtomic } from '@brine/host';
+import { type Logger, StatCache, writeFileAtomic } from '@brine/host';
 import { CommandError } from '@brine/plugin';
 import { compareText, type Dict } from '@brine/values';
 import type { Backend } from '../backends.ts';
 import type { Listing } from '../listing.ts';
 import type { FoundFile } from '../roots.ts';
-import { StatCache } from '../stat-cache.ts';
 import { confinedPath } from '../url.ts';
 import { Commit } from './commit.ts';
 import { Environments } from './environments.ts';

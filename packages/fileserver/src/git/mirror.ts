@@ -1,8 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorMessage, type Logger, readTextIfExists, writeFileAtomic } from '@brine/host';
+import { errorMessage, type Logger, readTextIfExists, StatCache, writeFileAtomic } from '@brine/host';
 import { CommandError } from '@brine/plugin';
-import { StatCache } from '../stat-cache.ts';
 import { accessSettings } from './access.ts';
 import { whileLocked } from './lock.ts';
 import type { Remote } from './remotes.ts';

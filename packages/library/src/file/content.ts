@@ -42,7 +42,19 @@ export function hasDigest(path: string, digest: Digest): boolean {
 
 export function holds(path: string, content: Content): boolean {
   if (!Buffer.isBuffer(content)) return hashFile(path, 'sha256') === hashFile(content.path, 'sha256');
-  return sizeOf({ path }) <= Math.max(content.length, MAX_DIFF_BYTES) && fs.readFileSync(path).equals(content);
+  const fd = fs.openSync(path, 'r');
+  try {
+    // One byte more shows a longer file. Sizes cannot tell, since those under /proc and /sys are made up.
+    const buffer = Buffer.allocUnsafe(content.length + 1);
+    let [length, count] = [0, 0];
+    do {
+      count = fs.readSync(fd, buffer, length, buffer.length - length, null);
+      length += count;
+    } while (count > 0 && length < buffer.length);
+    return length === content.length && content.compare(buffer, 0, length) === 0;
+  } finally {
+    fs.closeSync(fd);
+  }
 }
 
 export function isBinary(content: Content): boolean {

@@ -100,6 +100,7 @@ export function failUnlessAbsolute(name: string): void {
 
 /** Unknown arguments become a template's variables. Without a template, or when they look like slips, they get a warning. */
 export function warnOfStrays(context: Context, state: string, params: Params, strays: Dict, template: Value): void {
+  if (strays.size === 0) return;
   const known = Object.keys(params).filter((key) => key !== 'kwargs');
   for (const key of strays.keys().map(str)) {
     if (template && closestName(key, known) === undefined) continue;

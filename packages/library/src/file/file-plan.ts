@@ -59,13 +59,14 @@ export interface FilePlan {
 
 /** Compares content, owner, mode and attributes, and changes nothing. */
 export function planFile(context: Context, wanted: WantedFile): FilePlan {
-  const path = wanted.followLinks && isLink(wanted.name) ? realPath(wanted.name) : wanted.name;
-  const stats = reachableStats(path, false);
+  const named = reachableStats(wanted.name, false);
+  const path = wanted.followLinks && named?.isSymbolicLink() ? realPath(wanted.name) : wanted.name;
+  const stats = path === wanted.name ? named : reachableStats(path, false);
   if (!stats) return planNewFile(context, path, wanted);
   if (!stats.isFile() && !stats.isSymbolicLink() && wanted.content) {
     throw new StateFailure(`Specified target ${wanted.name} is not a regular file`);
   }
-  const difference = wanted.content && contentDifference(path, wanted.content);
+  const difference = wanted.content && contentDifference(path, stats, wanted.content);
   const diff = difference && shown(context, wanted, difference);
   // A link that is replaced hands the access of its target to the new file.
   const current = (diff && reachableStats(path)) || stats;
@@ -92,10 +93,10 @@ export function planFile(context: Context, wanted: WantedFile): FilePlan {
   };
 }
 
-function contentDifference(path: string, content: Content): string | undefined {
-  const differs = reachableStats(path)?.isFile() && !holds(path, content);
+function contentDifference(path: string, stats: fs.Stats, content: Content): string | undefined {
+  const differs = (stats.isSymbolicLink() ? reachableStats(path) : stats)?.isFile() && !holds(path, content);
   if (differs) return describeDifference({ path }, content) || 'Replace file with one in another encoding';
-  return isLink(path) ? 'Replace symbolic link with regular file' : undefined;
+  return stats.isSymbolicLink() ? 'Replace symbolic link with regular file' : undefined;
 }
 
 function shown(context: Context, wanted: WantedFile, difference: string): string {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { parseSaltUrl } from '@brine/fileserver';
+import { readTextOrBytes } from '@brine/host';
 import { type Context, StateFailure } from '@brine/plugin';
 import { Dict, truthy, type Value } from '@brine/values';
 import { isBinary } from './content.ts';
@@ -27,8 +27,8 @@ export function renderSource(
   localPath: string,
   { engine, saltenv, variables }: Template,
 ): Buffer {
-  const source = readFileSync(localPath);
-  if (!isUtf8(source) && isBinary(source)) return source;
+  const source = readTextOrBytes(localPath);
+  if (typeof source !== 'string' && !isUtf8(source) && isBinary(source)) return source;
   const path = parseSaltUrl(url)?.path ?? localPath;
   return Buffer.from(context.renderer.renderText({ source, path, localPath, saltenv, variables }, engine));
 }

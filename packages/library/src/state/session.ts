@@ -54,7 +54,8 @@ export class Session {
   constructor(context: Context, given: SessionArgs, settings: Dict = new Dict()) {
     const args = { ...given, pillar: pillarOverride(context, given) };
     const opts = optionsFor(context, args).update(settings);
-    const files = context.files.pinned(textAt(opts, 'file_revision'));
+    const pinned = context.files.pinned(textAt(opts, 'file_revision'));
+    const files = pinned.remembering?.(opts.pop('file_manifest') === true) ?? pinned;
     // In the options too, for the processes of parallel states.
     if (files.revision !== undefined) opts.set('file_revision', files.revision);
     // salt-call has only just compiled its pillar. A daemon's may be old.

@@ -97,6 +97,7 @@ async function masterOptions(opts: Dict, filePool: WorkerPool): Promise<Dict> {
   const files = dict({
     file_roots: new Dict(environments.map((name) => [name, []])),
     file_revision: revision ?? undefined,
+    file_manifest: true,
   });
   return files.update(IMPOSED_OPTIONS.map((name) => [name, opts.get(name) ?? null]));
 }

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { statIfExists } from '@brine/host';
+import { readTextOrBytes, statIfExists } from '@brine/host';
 import type { Loader } from '@brine/jinja';
 import { textAt } from '@brine/values';
 import { overseerOf } from '../overseer.ts';
@@ -30,7 +29,7 @@ export function createLoader({ context, templates, request, makesData }: RenderT
       const localPath = locate(file);
       if (localPath === undefined) return undefined;
       overseerOf(context)?.importing(file, localPath);
-      const source = decodeSource(readFileSync(localPath), file);
+      const source = decodeSource(readTextOrBytes(localPath), file);
       return { source: makesData ? withoutBom(source) : source, file };
     },
   };

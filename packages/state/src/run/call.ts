@@ -131,6 +131,8 @@ class Call {
       context.log.debug(`State ${state.name} threw:\n${framesOf(error)}`);
       result = exceptionFailure(low, error);
     }
+    // The minion may share a disk with its master, and only a file state is sure to have written nothing if it says so.
+    if (!state.name.startsWith('file.') || hasChanges(result) || hasFailed(result)) context.files.forget?.();
     if (this.warnings.size > 0) listUnder(result, 'warnings').push(...this.warnings);
     if (truthy(low.get('no_log'))) {
       for (const key of ['name', 'comment', 'changes']) result.set(key, maskSecrets(result.get(key) ?? null));

@@ -189,6 +189,7 @@ class Executor {
   private perform(tag: string, task: Task, total: number, remark = ''): void {
     const end = (): void => {
       const result = this.results.get(tag) as Dict;
+      if (truthy(task.low.get('parallel'))) this.context.files.forget?.();
       this.sparing(result, 'Reloading', () => this.reload(task.low, result));
       this.adoptSubStates(task.low, result);
       this.conclude(task.low, result.set('comment', field(result, 'comment') + remark), total);

@@ -40,7 +40,8 @@ export class Pauses {
 }
 
 /** Blocks while a state is paused. False if the run is to end before it. */
-export function awaitClearance({ opts, job }: Context, low: Dict): boolean {
+export function awaitClearance(context: Context, low: Dict): boolean {
+  const { opts, job } = context;
   const jid = textAt(low, '__orchestration_jid__') ?? job.jid;
   if (!isJid(jid)) return true;
   const [pauses, since] = [new Pauses(opts), performance.now()];
@@ -50,5 +51,6 @@ export function awaitClearance({ opts, job }: Context, low: Dict): boolean {
     if (orders.some((order) => order.has('kill'))) return false;
     if (!orders[0] || performance.now() - since > (numberAt(orders[0], 'duration') ?? Infinity) * 1000) return true;
     sleepSync(POLL_MS);
+    context.files.forget?.();
   }
 }

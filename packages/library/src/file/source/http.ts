@@ -33,6 +33,7 @@ const GRACE_SECONDS = 30;
 
 /** Hides the credentials of each URL in a text. */
 export function redactUrl(text: string): string {
+  if (!text.includes('@')) return text;
   return text.replace(/\b((?:https?|ftp):\/\/)\S*@/gi, '$1<redacted>@');
 }
 

@@ -6,7 +6,7 @@ import { accessOf, formatMode, KEEP_MODE } from '../access.ts';
 import { type Content, hasDigest } from '../content.ts';
 import { defineFileState, failUnlessAbsolute, guarded, mapOutcome, type Step, warnOfStrays } from '../define.ts';
 import { planFile, type WantedFile } from '../file-plan.ts';
-import { exists, isDirectory, isFile, isLink } from '../paths.ts';
+import { exists, isFile, isLink, reachableStats } from '../paths.ts';
 import {
   forgetDownload,
   HashMismatch,
@@ -51,8 +51,9 @@ export function planManaged(context: FileContext, args: ManagedArgs): Step {
     const contents = inlineContents(context, args, template);
     if (!args.create && !isFile(name)) return succeeded(`File ${name} is not present and is not set for creation`);
     failUnlessAbsolute(name);
-    if (isDirectory(name)) return failed(`Specified target ${name} is a directory`);
-    if (exists(name) && !(args.replace && hasContent)) return planAccessOnly(context, wantedFile(args, undefined));
+    const existing = reachableStats(name);
+    if (existing?.isDirectory()) return failed(`Specified target ${name} is a directory`);
+    if (existing && !(args.replace && hasContent)) return planAccessOnly(context, wantedFile(args, undefined));
     if (truthy(args.source)) return planFromSource(context, args, template);
     return planContent(context, wantedFile(args, contents));
   }, 'Unable to manage file: ');
