@@ -2,15 +2,19 @@ import { cpus } from 'node:os';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
+import { pillarRows } from './pillar.ts';
 import { presenceRows } from './presence.ts';
 import { pythonRows } from './python.ts';
 import { reactorRows } from './reactor.ts';
 import { restartRows } from './restart.ts';
+import { stateRows } from './states.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
 
 const PARTS = new Map([
   ['fleet', fleetRows],
+  ['states', stateRows],
+  ['pillar', pillarRows],
   ['compile', compileRows],
   ['reactor', reactorRows],
   ['python', pythonRows],
