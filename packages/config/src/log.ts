@@ -17,7 +17,11 @@ export function openLog(opts: Dict, { console }: { console: boolean }): Logger {
     if (console && passes(consoleRank)) toConsole(record);
     if (passes(fileRank)) toFile(record);
   };
-  const quietBelow = Math.min(fileRank, ...(console ? [consoleRank] : []), ...granular.flatMap(([, rank]) => rank ?? []));
+  const quietBelow = Math.min(
+    fileRank,
+    ...(console ? [consoleRank] : []),
+    ...granular.flatMap(([, rank]) => rank ?? []),
+  );
   return new Logger(sink, undefined, quietBelow);
 }
 
