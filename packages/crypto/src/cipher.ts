@@ -1,8 +1,31 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  createHmac,
+  randomBytes,
+  randomFillSync,
+  timingSafeEqual,
+} from 'node:crypto';
 
 const AES_KEY_BYTES = 24;
 const MAC_BYTES = 32;
 const BLOCK_BYTES = 16;
+/** PKCS #7, by length. */
+const PADDINGS = Array.from({ length: BLOCK_BYTES + 1 }, (_, size) => Buffer.alloc(size, size));
+
+const ivPool = Buffer.alloc(256 * BLOCK_BYTES);
+let ivOffset = ivPool.length;
+
+/** Valid until the next call. Asking for randomness costs as much as encrypting a return, so it is fetched in bulk. */
+function nextIv(): Buffer {
+  if (ivOffset === ivPool.length) {
+    randomFillSync(ivPool);
+    ivOffset = 0;
+  }
+  ivOffset += BLOCK_BYTES;
+  return ivPool.subarray(ivOffset - BLOCK_BYTES, ivOffset);
+}
 
 /** Salt's symmetric cipher: AES-192-CBC, then HMAC-SHA256 over the IV and the ciphertext. */
 export class Cipher {
@@ -10,6 +33,7 @@ export class Cipher {
   readonly keyText: string;
   private readonly aesKey: Buffer;
   private readonly macKey: Buffer;
+  private decipher: ReturnType<typeof createDecipheriv> | undefined;
 
   constructor(keyText = generateSecret()) {
     const key = Buffer.from(keyText, 'base64');
@@ -21,12 +45,14 @@ export class Cipher {
 
   /** Encrypts the parts as one message. */
   encrypt(...parts: Uint8Array[]): Buffer {
-    const iv = randomBytes(BLOCK_BYTES);
-    const aes = createCipheriv('aes-192-cbc', this.aesKey, iv);
-    const blocks = [iv, ...parts.map((part) => aes.update(part)), aes.final()];
-    const mac = createHmac('sha256', this.macKey);
-    for (const block of blocks) mac.update(block);
-    return Buffer.concat([...blocks, mac.digest()]);
+    const iv = nextIv();
+    const padding = BLOCK_BYTES - (parts.reduce((size, part) => size + part.length, 0) % BLOCK_BYTES);
+    const padded = Buffer.concat([...parts, PADDINGS[padding] as Buffer]);
+    const blocks = createCipheriv('aes-192-cbc', this.aesKey, iv).update(padded);
+    const message = Buffer.concat([iv, blocks], BLOCK_BYTES + blocks.length + MAC_BYTES);
+    const macStart = message.length - MAC_BYTES;
+    message.set(createHmac('sha256', this.macKey).update(message.subarray(0, macStart)).digest(), macStart);
+    return message;
   }
 
   /** Undefined unless the message was made with this key. The MAC is checked before anything is decrypted. */
@@ -35,8 +61,10 @@ export class Cipher {
     if (macStart < 2 * BLOCK_BYTES || macStart % BLOCK_BYTES !== 0) return undefined;
     const mac = createHmac('sha256', this.macKey).update(message.subarray(0, macStart)).digest();
     if (!timingSafeEqual(mac, message.subarray(macStart))) return undefined;
-    const aes = createDecipheriv('aes-192-cbc', this.aesKey, message.subarray(0, BLOCK_BYTES)).setAutoPadding(false);
-    const padded = aes.update(message.subarray(BLOCK_BYTES, macStart));
+    // In CBC a block depends only on the one before it, so one decipher serves every message: the IV goes in as a
+    // block, and what comes out for it is dropped.
+    this.decipher ??= createDecipheriv('aes-192-cbc', this.aesKey, Buffer.alloc(BLOCK_BYTES)).setAutoPadding(false);
+    const padded = this.decipher.update(message.subarray(0, macStart)).subarray(BLOCK_BYTES);
     const padding = padded.at(-1) as number;
     return padding >= 1 && padding <= BLOCK_BYTES ? padded.subarray(0, -padding) : undefined;
   }

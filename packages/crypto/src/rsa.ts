@@ -35,6 +35,29 @@ export function rsaSign(key: KeyObject, data: Uint8Array, digest: Digest): Buffe
   return crypto.sign(digest, data, key);
 }
 
+/** As `rsaSign`, on another thread. */
+export function rsaSignAsync(key: KeyObject, data: Uint8Array, digest: Digest): Promise<Buffer> {
+  return new Promise((resolve, reject) =>
+    crypto.sign(digest, data, key, (error, signature) => (error ? reject(error) : resolve(signature))),
+  );
+}
+
+const decryptionKeys = new WeakMap<KeyObject, Promise<crypto.webcrypto.CryptoKey>>();
+
+/** As `rsaDecrypt`, on another thread. Only Web Crypto can do that, and it has no SHA-224. */
+export async function rsaDecryptAsync(key: KeyObject, data: Uint8Array, digest: Digest): Promise<Buffer | undefined> {
+  if (digest !== 'sha1') return rsaDecrypt(key, data, digest);
+  const [{ subtle }, algorithm] = [crypto.webcrypto, { name: 'RSA-OAEP', hash: 'SHA-1' }];
+  const imported =
+    decryptionKeys.get(key) ??
+    subtle.importKey('pkcs8', key.export({ type: 'pkcs8', format: 'der' }), algorithm, false, ['decrypt']);
+  decryptionKeys.set(key, imported);
+  return subtle.decrypt(algorithm, await imported, data).then(
+    (plain) => Buffer.from(plain),
+    () => undefined,
+  );
+}
+
 export function rsaVerify(key: KeyObject, data: Uint8Array, signature: Uint8Array, digest: Digest): boolean {
   return crypto.verify(digest, data, key, signature);
 }

@@ -48,3 +48,18 @@ it('takes only RSA public keys of a useful size', () => {
     Array(5).fill(undefined),
   );
 });
+
+it.each(['sha1', 'sha224'] as const)('signs and decrypts alike on another thread, with %s', async (digest) => {
+  const text = Buffer.from('text');
+  expect(await crypto.rsaSignAsync(privateKey, text, digest)).toEqual(crypto.rsaSign(privateKey, text, digest));
+  expect(await crypto.rsaDecryptAsync(privateKey, crypto.rsaEncrypt(publicKey, text, digest), digest)).toEqual(text);
+  expect(await crypto.rsaDecryptAsync(privateKey, text, digest)).toBeUndefined();
+});
+
+it('opens messages of every length in any order, and never repeats an IV', () => {
+  const cipher = new crypto.Cipher();
+  const texts = Array.from({ length: 600 }, (_, size) => Buffer.alloc(size, size));
+  const sealed = texts.map((text) => cipher.encrypt(text));
+  expect(sealed.toReversed().map((message) => cipher.decrypt(message))).toEqual(texts.toReversed());
+  expect(new Set(sealed.map((message) => message.toString('hex', 0, 16))).size).toBe(texts.length);
+});

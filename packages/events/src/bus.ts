@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
-import { type Counters, errorMessage, type Logger, listenPrivately, withLengthPrefix } from '@brine/host';
+import { type Counters, errorMessage, type Logger, listenPrivately } from '@brine/host';
 import { type Dict, truthy } from '@brine/values';
-import { encodeBody, encodeFrame, FrameReader, tagOfBody } from './framing.ts';
+import { encodeBody, encodeFrames, FrameReader, tagOfBody } from './framing.ts';
 import { socketPath } from './paths.ts';
 
 /** What a reader may leave unread before it is disconnected. */
@@ -86,17 +86,16 @@ export class EventBus {
 
   /** Fires an event that is already encoded. Events of one turn of the loop go out in one write. */
   broadcast(body: Buffer): void {
-    const frame = encodeFrame(body);
     if (this.pending.length === 0) setImmediate(() => this.flush());
-    this.pending.push(truthy(this.options.opts.get('event_length_prefix')) ? withLengthPrefix(frame) : frame);
+    this.pending.push(body);
     const tag = tagOfBody(body);
     for (const listener of this.listeners) listener(tag, body);
   }
 
   private flush(): void {
     if (this.pending.length === 0) return;
-    const { counters, log, maxUnreadBytes = MAX_UNREAD_BYTES } = this.options;
-    const batch = Buffer.concat(this.pending);
+    const { opts, counters, log, maxUnreadBytes = MAX_UNREAD_BYTES } = this.options;
+    const batch = encodeFrames(this.pending, truthy(opts.get('event_length_prefix')));
     this.pending = [];
     for (const socket of this.readers) {
       if (socket.writableLength <= maxUnreadBytes) socket.write(batch);

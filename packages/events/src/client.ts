@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
-import { errorCode, UserError, withLengthPrefix } from '@brine/host';
+import { errorCode, UserError } from '@brine/host';
 import type { Dict } from '@brine/values';
-import { decodeBody, encodeBody, encodeFrame, FrameReader, type SaltEvent, tagOfBody } from './framing.ts';
+import { decodeBody, encodeBody, encodeFrames, FrameReader, type SaltEvent, tagOfBody } from './framing.ts';
 import { socketPath } from './paths.ts';
 
 export interface EventSubscription {
@@ -39,9 +39,9 @@ function decodeIfValid(body: Buffer): SaltEvent | undefined {
 /** Puts events on a daemon's bus. */
 export async function fireEvents(opts: Dict, events: readonly SaltEvent[]): Promise<void> {
   const socket = await connectToDaemon(opts, 'pull');
-  const frames = events.map((event) => withLengthPrefix(encodeFrame(encodeBody(event))));
+  const frames = encodeFrames(events.map(encodeBody), true);
   await new Promise<void>((resolve, reject) => {
-    socket.write(Buffer.concat(frames), (error) => (error ? reject(error) : resolve()));
+    socket.write(frames, (error) => (error ? reject(error) : resolve()));
   }).finally(() => socket.destroy());
 }
 

@@ -4,10 +4,13 @@ export function uniqueTimestamp(): string {
   // After the clock is set back, follow it rather than crawl on from the old time.
   latest = micros > latest || latest - micros > 1_000_000 ? micros + spread() : latest + 1;
   const fraction = String(latest % 1_000_000).padStart(6, '0');
-  return `${new Date(latest / 1000).toISOString().slice(0, 19)}.${fraction}`;
+  const second = Math.floor(latest / 1_000_000);
+  if (second !== written.second) written = { second, text: new Date(second * 1000).toISOString().slice(0, 19) };
+  return `${written.text}.${fraction}`;
 }
 
 let latest = 0;
+let written = { second: -1, text: '' };
 
 /** The wall clock has only milliseconds; this keeps two processes from choosing the same microsecond. */
 function spread(): number {

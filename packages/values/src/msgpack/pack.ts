@@ -89,13 +89,25 @@ class Packer {
   }
 
   private text(text: string): void {
+    if (text.length < 32 && this.shortAscii(text)) return;
     const size = Buffer.byteLength(text);
     this.textHeader(size);
     this.reserve(size);
-    // Calling into the runtime costs more than copying a short key.
-    if (size === text.length && size < 24) {
-      for (let index = 0; index < size; index++) this.buffer[this.length++] = text.charCodeAt(index);
-    } else this.length += this.buffer.write(text, this.length);
+    this.length += this.buffer.write(text, this.length);
+  }
+
+  /** Calling into the runtime costs more than copying a short key. False, with nothing written, if it is not ASCII. */
+  private shortAscii(text: string): boolean {
+    this.reserve(1 + text.length);
+    const { buffer, length: start } = this;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code >= 0x80) return false;
+      buffer[start + 1 + index] = code;
+    }
+    buffer[start] = 0xa0 | text.length;
+    this.length += 1 + text.length;
+    return true;
   }
 
   private bytes(bytes: Uint8Array): void {

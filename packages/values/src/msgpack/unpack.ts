@@ -18,6 +18,7 @@ export interface UnpackOptions {
   readonly maxItems?: number;
 }
 
+const MAX_SHORT_TEXT = 64;
 const DEFAULT_MAX_ITEMS = 10_000_000;
 /** One of these takes as much memory as twenty numbers do. */
 const MAX_DICTS = 1_000_000;
@@ -122,10 +123,8 @@ class Unpacker {
 
   private text(size: number): Value {
     const start = this.take(size);
-    let ascii = size <= 64;
-    for (let index = start; ascii && index < this.offset; index++) ascii = (this.buffer[index] as number) < 0x80;
-    if (ascii) return this.buffer.toString('latin1', start, this.offset);
-    return textOrBytes(this.buffer.subarray(start, this.offset));
+    const short = size <= MAX_SHORT_TEXT ? shortText(this.buffer, start, this.offset) : undefined;
+    return short ?? textOrBytes(this.buffer.subarray(start, this.offset));
   }
 
   private binary(size: number): Value {
@@ -166,6 +165,29 @@ class Unpacker {
     if (!Array.isArray(items) || this.offset !== end) throw new MsgpackError('an extension is malformed');
     return items;
   }
+}
+
+const RECENT_SLOTS = 4096;
+let recentTexts: string[] | undefined;
+
+/**
+ * Undefined unless the bytes are ASCII. Keys and short values recur: finding one again is quicker than making it, and
+ * the grains of a whole fleet then share it.
+ */
+function shortText(buffer: Buffer, start: number, end: number): string | undefined {
+  let hash = 0;
+  for (let index = start; index < end; index++) {
+    const byte = buffer[index] as number;
+    if (byte >= 0x80) return undefined;
+    hash = (Math.imul(hash, 31) + byte) | 0;
+  }
+  recentTexts ??= new Array<string>(RECENT_SLOTS).fill('');
+  const slot = (hash ^ (hash >>> 12)) & (RECENT_SLOTS - 1);
+  const recent = recentTexts[slot] as string;
+  let isSame = recent.length === end - start;
+  for (let index = start; isSame && index < end; index++) isSame = recent.charCodeAt(index - start) === buffer[index];
+  if (!isSame) recentTexts[slot] = buffer.toString('latin1', start, end);
+  return recentTexts[slot];
 }
 
 function parseBigInteger(text: string): bigint {
