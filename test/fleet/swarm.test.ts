@@ -1,7 +1,9 @@
+import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { acceptSwarm, type Report, Swarm, swarmText } from '../../scripts/swarm/swarm.ts';
 import { Fleet, freePort } from '../support/fleet.ts';
+import { BRINE_BIN } from '../support/paths.ts';
 import { waitFor } from '../support/wait.ts';
 
 const COUNT = 60;
@@ -53,4 +55,19 @@ test('returns that fall due while the master is down arrive after its restart', 
   await waitFor('the returns', () => who('acknowledged', jid).length === COUNT);
   expect(who('ran', jid)).toEqual(swarm.ids);
   expect(await fleet.runner(['jobs.lookup_jid', jid])).toEqual(each(() => true));
+});
+
+test('a master that is short of open files says so, and still hears from every minion', async () => {
+  await fleet.master?.stop();
+  // Room for 80 connections, where the minions would keep 120.
+  const limited = ['-c', 'ulimit -n 160; exec "$0" -c "$1"', join(BRINE_BIN, 'salt-master'), fleet.masterDir];
+  const master = spawn('sh', limited, { stdio: ['ignore', 'ignore', 'pipe'] });
+  onTestFinished(() => void master.kill('SIGKILL'));
+  let log = '';
+  master.stderr.on('data', (text) => (log += text));
+  await waitFor('the master to hang up', () => log.includes('Closing idle connections'));
+  await swarm.allReady();
+  await fleet.answering(swarm.ids);
+  expect(log).toContain('60 minions are accepted, and take two connections each, but the master may have only 160');
+  expect(log).not.toContain('EMFILE');
 });

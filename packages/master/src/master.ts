@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { EventBus, ServiceDesk } from '@brine/events';
-import { Cleanups, Counters, errorMessage, type Logger } from '@brine/host';
+import { Cleanups, Counters, errorMessage, type Logger, openFileLimit } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
 import { openStore, type Store } from '@brine/store';
-import { endpoint, PublishServer, RequestServer, type ServerOptions } from '@brine/transport';
+import { endpoint, PublishServer, RequestServer, type ServerOptions, SocketBudget } from '@brine/transport';
 import { type Dict, numberAt, textAt, truthy } from '@brine/values';
 import type { Activity } from './activity.ts';
 import { Keyring } from './auth/keyring.ts';
@@ -40,8 +40,8 @@ const PRUNE_BATCH = 250;
 export async function startMaster(opts: Dict, log: Logger): Promise<RunningMaster> {
   const cleanups = new Cleanups();
   try {
-    const { core, ledger } = await assembleCore(opts, log, cleanups);
-    await serve(core, ledger);
+    const { core, ledger, budget } = await assembleCore(opts, log, cleanups);
+    await serve(core, ledger, budget);
   } catch (error) {
     await cleanups.run();
     throw error;
@@ -53,7 +53,7 @@ async function assembleCore(
   opts: Dict,
   log: Logger,
   cleanups: Cleanups,
-): Promise<{ core: MasterCore; ledger: JobLedger }> {
+): Promise<{ core: MasterCore; ledger: JobLedger; budget: SocketBudget }> {
   const counters = new Counters();
   const [activity, roster]: [Activity, Roster] = [new EventEmitter(), new Roster()];
   const scope = { opts, log, counters, activity, roster, bus: new EventBus({ opts, log, counters }) };
@@ -61,8 +61,9 @@ async function assembleCore(
     intervalMs: numberAt(opts, 'zmq_heartbeat_ivl') ?? 0,
     timeoutMs: numberAt(opts, 'zmq_heartbeat_timeout') ?? 0,
   };
+  const budget = new SocketBudget(openFileLimit(), log, counters);
   // A port is taken first: it stops a second master before that can touch the first one's sockets.
-  const server = new PublishServer({ ...serverOptions(scope, 'publish_port'), watcher: roster, heartbeat });
+  const server = new PublishServer({ ...serverOptions(scope, 'publish_port'), budget, watcher: roster, heartbeat });
   cleanups.add(() => server.close());
   await server.listen();
   const keyring = new Keyring(opts);
@@ -73,6 +74,7 @@ async function assembleCore(
   const cluster =
     postgres &&
     (await (await import('./cluster/cluster.ts')).Cluster.join(scope, { postgres, keyring, server, cleanups }));
+  budget.expect(keyring.folders.count('accepted'));
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);
   if (!cluster) await records.forgetRemoved(keyring.accepted);
@@ -89,10 +91,14 @@ async function assembleCore(
   cleanups.add(() => returners.close());
   const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
-  return { core: { ...scope, ...parts, cluster, alerts, runners, returners, minionCommands: new Map() }, ledger };
+  return {
+    core: { ...scope, ...parts, cluster, alerts, runners, returners, minionCommands: new Map() },
+    ledger,
+    budget,
+  };
 }
 
-async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
+async function serve(core: MasterCore, ledger: JobLedger, budget: SocketBudget): Promise<void> {
   const { opts, log, bus, desk, cleanups, store, keyring, records, publisher, cluster } = core;
   cluster?.attach(core, ledger);
   const upkeep = new KeyUpkeep(core);
@@ -116,11 +122,12 @@ async function serve(core: MasterCore, ledger: JobLedger): Promise<void> {
   const minions = new MinionRequests(core, keyring, records, core.minionCommands);
   const router = createRouter(core, {
     signIn: new SignIn(core, keyring, cluster && ((applicant) => cluster.admit(core, applicant))),
+    acceptedKeys: keyring.accepted,
     local: new LocalCommands(core, publisher, receipts),
     minions: cluster?.guard(core, ledger, minions) ?? minions,
     catchUpWithKeys: () => upkeep.catchUp(),
   });
-  const requestServer = new RequestServer(serverOptions(core, 'ret_port'), router);
+  const requestServer = new RequestServer({ ...serverOptions(core, 'ret_port'), budget }, router);
   for (const part of [upkeep, receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
   // Added last, so run first: the calls that it ends are still stored and announced.
   cleanups.add(() => core.runners.close('the master is stopping'));

@@ -1,6 +1,6 @@
 import { Counters, Logger } from '@brine/host';
 import { Acl } from '@brine/match';
-import { dict, MatchTimeout, processorMs } from '@brine/values';
+import { dict, MatchTimeout } from '@brine/values';
 import { afterEach, expect, it, vi } from 'vitest';
 import { isBlacklisted } from '../src/access/policy.ts';
 import { Shares } from '../src/fairness/shares.ts';
@@ -13,7 +13,7 @@ it("rests a minion that has had too much of the master's time, in order, and wit
   const shares = new Shares({ opts: dict({}), log: new Logger(() => {}), counters });
   const served: string[] = [];
   const ask = (id: string, label = id) => shares.enter(id, 1, async () => void served.push(label));
-  shares.charge('greedy', processorMs() - 2000);
+  shares.charge('greedy', 2000);
   const labels = Array.from({ length: 1000 }, (_, index) => `${index}`);
   const waiting = labels.map((label) => ask('greedy', label));
   await expect(ask('greedy')).rejects.toThrow('greedy has too many requests waiting');

@@ -7,5 +7,6 @@ export * from './publish-server.ts';
 export * from './request-client.ts';
 export * from './request-server.ts';
 export * from './sealed.ts';
+export * from './socket-budget.ts';
 export * from './subscription.ts';
 export * from './tcp/identity.ts';

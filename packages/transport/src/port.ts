@@ -2,6 +2,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { type Counters, type Logger, listen } from '@brine/host';
 import { type Endpoint, peerOf } from './endpoint.ts';
 import { keepAlive } from './keepalive.ts';
+import type { SocketBudget } from './socket-budget.ts';
 import { createSecureServer } from './tls.ts';
 
 export interface ServerOptions {
@@ -9,6 +10,7 @@ export interface ServerOptions {
   readonly backlog: number;
   readonly log: Logger;
   readonly counters: Counters;
+  readonly budget?: SocketBudget;
 }
 
 /** One of the master's two listening ports. Under TLS, it hands over only sockets whose peer has been verified. */
@@ -24,6 +26,7 @@ export class Port {
     this.options = options;
     this.option = option;
     const accept = (socket: Socket): void => {
+      options.budget?.count(socket);
       onSocket(socket);
       keepAlive(socket, endpoint.keepAlive);
     };

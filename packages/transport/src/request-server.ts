@@ -7,6 +7,9 @@ import { Port, type ServerOptions } from './port.ts';
 
 export type RequestHandler = (request: Buffer, peer: Peer) => Promise<Uint8Array>;
 
+/** A new connection has this long to send its request before it counts as idle. */
+const FIRST_REQUEST_MS = 10_000;
+
 /** The master's request port. To ZeroMQ it is a ROUTER. */
 export class RequestServer {
   private readonly port: Port;
@@ -37,19 +40,21 @@ export class RequestServer {
 
   private accept(socket: Socket): void {
     const peer = peerOf(socket);
+    const { budget } = this.options;
     let inFlight = 0;
     const connection: Connection = openConnection(socket, 'ROUTER', this.options.endpoint, MAX_MESSAGE_BYTES, {
       onMessage: (parts) => {
         if (++inFlight > MAX_REQUESTS_IN_FLIGHT || socket.writableLength > MAX_UNREAD_BYTES) {
           throw new ProtocolError('it sends requests without waiting for replies');
         }
+        budget?.noteBusy(socket);
         // Whatever precedes the payload is the sender's envelope, and goes back with the reply.
         this.unanswered++;
         this.handler(parts.at(-1) as Buffer, peer)
           .finally(() => this.unanswered--)
           .then(
             (reply) => {
-              inFlight--;
+              if (--inFlight === 0) budget?.noteIdle(socket);
               connection.send([...parts.slice(0, -1), reply]);
             },
             (error) => connection.close(error),
@@ -58,7 +63,11 @@ export class RequestServer {
       onClose: (error) => this.forget(connection, peer, error),
     });
     this.connections.set(connection, 0);
-    socket.on('data', () => this.account(connection));
+    budget?.noteIdle(socket, FIRST_REQUEST_MS);
+    socket.on('data', () => {
+      if (connection.incompleteBytes > 0) budget?.noteBusy(socket);
+      this.account(connection);
+    });
   }
 
   private account(connection: Connection): void {

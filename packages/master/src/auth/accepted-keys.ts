@@ -1,8 +1,13 @@
-import { cleanKey, fingerprint, type KeyObject, parsePublicKey, sameSecret, x931Verify } from '@brine/crypto';
+import { timingSafeEqual } from 'node:crypto';
+import type { Stats } from 'node:fs';
+import { join } from 'node:path';
+import { cleanKey, fingerprint, type KeyObject, parsePublicKey, x931Verify } from '@brine/crypto';
 import { statIfExists } from '@brine/host';
-import type { KeyStore } from '@brine/store';
+import { isValidMinionId, KEY_FOLDERS, type KeyStore } from '@brine/store';
 
 const TOKEN_TEXT = Buffer.from('salt');
+/** File times are coarse: a folder that changed more recently than this may change again, and show the same time. */
+const SETTLED_MS = 2000;
 
 export class AcceptedKey {
   readonly pem: string;
@@ -20,34 +25,56 @@ export class AcceptedKey {
   issued(token: Uint8Array | undefined): boolean {
     if (!token) return false;
     if (!this.token && x931Verify(this.key, TOKEN_TEXT, token)) this.token = Uint8Array.from(token);
-    return this.token !== undefined && sameSecret(this.token, token);
+    return this.token?.length === token.length && timingSafeEqual(this.token, token);
   }
 }
 
 /** The accepted keys, parsed once. The folder is the truth: a key that is removed stops working on its next use. */
 export class AcceptedKeys {
   private readonly store: KeyStore;
-  private readonly parsed = new Map<string, { version: string; key: AcceptedKey }>();
+  private readonly parsed = new Map<string, { path: string; version: Version; key: AcceptedKey }>();
+  private listing: { version: Version; ids: string[] } | undefined;
 
   constructor(store: KeyStore) {
     this.store = store;
   }
 
   get(id: string): AcceptedKey | undefined {
-    const stats = statIfExists(this.store.path('accepted', id));
-    const version = stats?.isFile() ? `${stats.ino}:${stats.ctimeMs}:${stats.size}` : undefined;
     const known = this.parsed.get(id);
-    if (known && known.version === version) return known.key;
+    const path = known?.path ?? this.store.path('accepted', id);
+    const stats = statIfExists(path);
+    if (known && isAt(known.version, stats)) return known.key;
     this.parsed.delete(id);
-    const pem = version && this.store.read('accepted', id);
+    if (!stats?.isFile()) return undefined;
+    const pem = this.store.read('accepted', id);
     const publicKey = pem && parsePublicKey(pem);
     if (!publicKey) return undefined;
     const key = new AcceptedKey(pem, publicKey);
-    this.parsed.set(id, { version, key });
+    this.parsed.set(id, { path, version: versionOf(stats), key });
     return key;
   }
 
-  ids(): string[] {
-    return this.store.list('accepted');
+  /** Whether this is the accepted key of that id. Both may come from a stranger. */
+  has(id: unknown, pem: string): boolean {
+    return isValidMinionId(id) && this.get(id)?.pem === cleanKey(pem);
   }
+
+  ids(): string[] {
+    const stats = statIfExists(join(this.store.pkiDir, KEY_FOLDERS.accepted));
+    if (this.listing && isAt(this.listing.version, stats)) return [...this.listing.ids];
+    const isSettled = stats && Date.now() - stats.ctimeMs > SETTLED_MS;
+    const ids = this.store.list('accepted');
+    this.listing = isSettled ? { version: versionOf(stats), ids: [...ids] } : undefined;
+    return ids;
+  }
+}
+
+type Version = Pick<Stats, 'ino' | 'ctimeMs' | 'size'>;
+
+function versionOf({ ino, ctimeMs, size }: Stats): Version {
+  return { ino, ctimeMs, size };
+}
+
+function isAt({ ino, ctimeMs, size }: Version, stats: Stats | undefined): boolean {
+  return stats?.ino === ino && stats.ctimeMs === ctimeMs && stats.size === size;
 }

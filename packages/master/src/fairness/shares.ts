@@ -1,8 +1,9 @@
 import { FILE_COMMANDS } from '@brine/fileserver';
-import { numberAt, processorMs } from '@brine/values';
+import { numberAt } from '@brine/values';
 import type { Surroundings } from '../surroundings.ts';
 import { Allowances } from './allowances.ts';
 import { Lines } from './lines.ts';
+import { startStopwatch } from './stopwatch.ts';
 
 /** Milliseconds of the master's own thread. */
 const LOOP_TIME = { burst: 1000, perSecond: 200 };
@@ -43,10 +44,10 @@ export class Shares {
     return this.byCommand.get(command);
   }
 
-  /** Charges a minion for the time since `processorMs` gave `since`. Only for requests that are proved to be its own. */
-  charge(id: string, since: number): void {
+  /** Charges a minion for some of the master's time. Only for requests that are proved to be its own. */
+  charge(id: string, ms: number): void {
     const { counters, log } = this.scope;
-    this.loopTime.spend(id, processorMs() - since);
+    this.loopTime.spend(id, ms);
     if (this.loopTime.restMs(id) > 0 && counters.add('minions_slowed')) {
       log.warning(`Slowing ${id} down: its requests take more than their share of the master's time`);
     }
@@ -54,11 +55,11 @@ export class Shares {
 
   /** Runs `work`, and charges for what it does before it first waits. */
   metered<T>(id: string, work: () => T): T {
-    const since = processorMs();
+    const elapsedMs = startStopwatch();
     try {
       return work();
     } finally {
-      this.charge(id, since);
+      this.charge(id, elapsedMs());
     }
   }
 }

@@ -22,8 +22,8 @@ interface Probe {
   onAnswer(id: string): void;
 }
 
-/** Each greeting costs a signature, so a fleet that reconnects at once is greeted over some time. */
-const PACE = { lines: 10, everyMs: 50 };
+/** Each greeting costs a signature on this thread, so a fleet that reconnects at once is greeted in small turns. */
+const PACE = { lines: 10, everyMs: 10 };
 /** A greeting is lost on a minion that is just changing keys. */
 const GREET_AGAIN_MS = { first: 5000, longest: 60_000 };
 const GREETING_LIFETIME_MS = 120_000;

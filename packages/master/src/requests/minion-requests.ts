@@ -1,11 +1,12 @@
-import { Cipher, encryptionDigest, rsaEncrypt, rsaSign, signingDigest } from '@brine/crypto';
+import { Cipher, encryptionDigest, rsaEncrypt, rsaSignAsync, signingDigest } from '@brine/crypto';
 import { isValidMinionId } from '@brine/store';
 import { bytesAt, seal, unseal } from '@brine/transport';
-import { Dict, dict, numberAt, pack, processorMs, textAt, type Value } from '@brine/values';
+import { Dict, dict, numberAt, pack, textAt, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Session } from '../auth/sessions.ts';
 import { Shares } from '../fairness/shares.ts';
+import { startStopwatch } from '../fairness/stopwatch.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Observed } from '../surroundings.ts';
 import type { MinionCommand, Sender } from './minion-commands.ts';
@@ -65,8 +66,8 @@ export class MinionRequests {
       },
     };
     const result = await this.timed(name, () => this.inTurn(name, sender, bytes, () => command.run(load, sender)));
-    return this.shares.metered(id, () =>
-      name === '_pillar' ? this.forMinionOnly(result, key, envelope, nonce) : seal(cipher, result, nonce),
+    return this.shares.metered<Value | Promise<Value>>(id, () =>
+      name === '_pillar' ? this.forMinionOnly(result, sender, envelope, nonce) : seal(cipher, result, nonce),
     );
   }
 
@@ -106,14 +107,14 @@ export class MinionRequests {
 
   /** Anyone can claim an id, so a message that its session did not seal costs that minion nothing. */
   private decrypt(id: string, { cipher }: Session, sealed: Value | undefined): Value | undefined {
-    const since = processorMs();
+    const elapsedMs = startStopwatch();
     let isForeign = false;
     try {
       const load = unseal(cipher, sealed);
       isForeign = load === undefined;
       return load;
     } finally {
-      if (!isForeign) this.shares.charge(id, since);
+      if (!isForeign) this.shares.charge(id, elapsedMs());
     }
   }
 
@@ -160,13 +161,13 @@ export class MinionRequests {
   }
 
   /** Pillar travels under a fresh key that only this minion can unwrap, with the master's signature inside. */
-  private forMinionOnly(pillar: Value, key: AcceptedKey, envelope: Dict, nonce: string): Dict {
+  private async forMinionOnly(pillar: Value, { id, key }: Sender, envelope: Dict, nonce: string): Promise<Dict> {
     const [encryption, signing] = [encryptionDigest(envelope.get('enc_algo')), signingDigest(envelope.get('sig_algo'))];
     if (!encryption || !signing) throw new Refusal('it names an unknown algorithm');
     const cipher = new Cipher();
     const wrapped = rsaEncrypt(key.key, Buffer.from(cipher.keyText), encryption);
     const data = pack(dict({ key: wrapped, pillar, nonce }));
-    const sig = rsaSign(this.keyring.identity.privateKey, data, signing);
-    return dict({ key: wrapped, pillar: seal(cipher, dict({ data, sig })) });
+    const sig = await rsaSignAsync(this.keyring.identity.privateKey, data, signing);
+    return dict({ key: wrapped, pillar: this.shares.metered(id, () => seal(cipher, dict({ data, sig }))) });
   }
 }

@@ -1,7 +1,9 @@
 import { errorMessage } from '@brine/host';
 import type { Peer, RequestHandler } from '@brine/transport';
-import { Dict, dictAt, MsgpackError, numberAt, pack, unpack, type Value } from '@brine/values';
+import { Dict, dictAt, MsgpackError, numberAt, pack, textAt, unpack, type Value } from '@brine/values';
+import type { AcceptedKeys } from '../auth/accepted-keys.ts';
 import type { SignIn } from '../auth/sign-in.ts';
+import { SignInQueue } from '../auth/sign-in-queue.ts';
 import type { Surroundings } from '../surroundings.ts';
 import type { LocalCommands } from './local-commands.ts';
 import type { MinionRequests } from './minion-requests.ts';
@@ -9,6 +11,7 @@ import { nonceOf, Refusal } from './refusal.ts';
 
 export interface Desks {
   readonly signIn: SignIn;
+  readonly acceptedKeys: AcceptedKeys;
   readonly local: LocalCommands;
   readonly minions: Pick<MinionRequests, 'answer' | 'refuseDowngrade'>;
   /** Acts on any key that `salt-key` has just removed. */
@@ -19,10 +22,14 @@ export interface Desks {
 const MAX_ENVELOPE_ITEMS = { remote: 10_000, local: 1_000_000 };
 /** Before version 2, nothing that the master sent was signed. */
 const OLDEST_VERSION = 2;
+/** Node has four threads for RSA. Keys that are not accepted get one turn, and cannot hold up those that are. */
+const SIGN_INS_AT_ONCE = { accepted: 4, strangers: 1 };
 
 /** Reads each request on the request port, and hands it to whoever answers its kind. */
 export function createRouter(scope: Surroundings, desks: Desks): RequestHandler {
   const minimumVersion = Math.max(OLDEST_VERSION, numberAt(scope.opts, 'minimum_auth_version') ?? 3);
+  const accepted = new SignInQueue('sign_ins', SIGN_INS_AT_ONCE.accepted, scope.counters);
+  const strangers = new SignInQueue('sign_ins_of_strangers', SIGN_INS_AT_ONCE.strangers, scope.counters);
 
   function route(request: Buffer, peer: Peer): Value | Promise<Value> {
     const envelope = unpack(request, { maxItems: MAX_ENVELOPE_ITEMS[peer.isLocal ? 'local' : 'remote'] });
@@ -37,9 +44,18 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
     const load = dictAt(envelope, 'load');
     if (envelope.get('enc') !== 'clear' || !load) throw new Refusal('it has no load');
     if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope);
-    desks.catchUpWithKeys();
-    if (version < 3) desks.minions.refuseDowngrade(load.get('id'));
-    return desks.signIn.answer(load, nonceOf(load));
+    const isAccepted = desks.acceptedKeys.has(load.get('id'), textAt(load, 'pub') ?? '');
+    return signIn(isAccepted ? accepted : strangers, request, version);
+  }
+
+  /** It waits as it came, since decoded it may be far larger. */
+  function signIn(queue: SignInQueue, request: Buffer, version: number): Promise<Value> {
+    return queue.run(request.length, () => {
+      const load = dictAt(unpack(request) as Dict, 'load') as Dict;
+      desks.catchUpWithKeys();
+      if (version < 3) desks.minions.refuseDowngrade(load.get('id'));
+      return desks.signIn.answer(load, nonceOf(load));
+    });
   }
 
   function refuse(error: unknown, peer: Peer): string {
