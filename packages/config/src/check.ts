@@ -40,12 +40,13 @@ function failure(files: ConfigFiles, name: string): (problem: string) => never {
   };
 }
 
+const MASTER_LISTS = ['master', 'syndic_master'];
+
 function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionKind): Value {
   const fail = failure(files, name);
-  const value = KINDS[kind].normalize(simplify(name, given));
-  if (value === undefined && name === 'master' && Array.isArray(given)) {
-    return fail('lists several masters, which Brine does not support');
-  }
+  const simple = simplify(name, given);
+  const isList = MASTER_LISTS.includes(name) && Array.isArray(simple) && simple.length > 0;
+  const value = KINDS[isList ? 'texts' : kind].normalize(simple);
   if (value === undefined) return fail(`must be ${KINDS[kind].expected}, not ${describe(given, name)}`);
   const choices = CHOICES[name];
   for (const item of Array.isArray(value) ? value : [value]) {
@@ -71,7 +72,7 @@ function normalize(files: ConfigFiles, name: string, given: Value, kind: OptionK
 
 /** Other spellings that Salt accepts. */
 function simplify(name: string, value: Value): Value {
-  if (name === 'master' && Array.isArray(value) && value.length === 1) return value[0] as Value;
+  if (MASTER_LISTS.includes(name) && Array.isArray(value) && value.length === 1) return value[0] as Value;
   if (name === 'hash_type' && typeof value === 'string') return value.toLowerCase();
   if (name === 'backup_mode' && value === false) return '';
   return value;

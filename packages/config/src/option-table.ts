@@ -21,6 +21,8 @@ export const IMPLEMENTED = {
     rejected_retry remote_root_key rotate_aes_key runner_returns show_jid show_timeout sign_pub_messages
     state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
+    master_sign_pubkey master_use_pubkey_signature
+    always_verify_signature master_failback master_shuffle random_master verify_master_pubkey_sign
     presence_events scheduler_before_connect`,
   integer: `
     eauth_max_failures
@@ -33,6 +35,7 @@ export const IMPLEMENTED = {
     eauth_failure_window rest_timeout token_expire
     git_pillar_update_interval gitfs_update_interval
     python_call_timeout
+    master_alive_interval master_failback_interval
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
     gpg_cache_ttl
@@ -47,6 +50,7 @@ export const IMPLEMENTED = {
     gitfs_privkey gitfs_proxy gitfs_root gitfs_user git_pillar_branch git_pillar_env gitfs_mountpoint
     python_interpreter transport
     cluster_id store_url
+    master_pubkey_signature master_sign_key_name signing_key_pass
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
     default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
@@ -92,7 +96,7 @@ export const CHOICES: Readonly<Record<string, string>> = {
   hash_type: 'md5 sha1 sha224 sha256 sha384 sha512',
   transport: 'zeromq tcp',
   file_client: 'remote local',
-  master_type: 'str disable',
+  master_type: 'str failover disable',
   fileserver_backend: 'roots gitfs git',
   top_file_merging_strategy: 'merge merge_all same',
   pillar_source_merging_strategy: 'smart recurse overwrite list none',
@@ -105,13 +109,12 @@ export const REFUSED = {
     outputter_dirs transport_opts`,
   master: `
     eauth_acl_module drop_messages_signature_fail enable_ssh_minions
-    master_sign_pubkey master_use_pubkey_signature order_masters
-    require_minion_sign_messages signing_key_pass`,
+    order_masters
+    require_minion_sign_messages`,
   minion: `
-    always_verify_signature id_function master_uri_format minion_sign_messages
+    id_function master_uri_format minion_sign_messages
     module_executors render_dirs snapper_states
-    source_interface_name source_publish_port source_ret_port sudo_user
-    verify_master_pubkey_sign`,
+    source_interface_name source_publish_port source_ret_port sudo_user`,
 } as const;
 
 /** Tuning, and settings of features that are off unless a refused option turns them on. Setting one warns. */
@@ -124,7 +127,7 @@ export const IGNORED = `
   max_event_size max_open_files memcache_* min_extra_mods minion_jid_queue_hwm minion_restart_command
   minionfs_* modules_max_memory multiprocessing mworker_* netapi_* on_demand_ext_pillar optimization_order pass_*
   password permissive_* pillar.cache_driver pillar_cache* pillar_version ping_* proxy_* pub_* publish_* publisher_*
-  queue_dirs random_master random_reauth_delay range_server reactor_* regen_thin remote_minions_port
+  queue_dirs random_reauth_delay range_server reactor_* regen_thin remote_minions_port
   req_server_niceness request_server_aes_session resolve_dns_fallback resource_pillar_key rest_timeout
   restart_on_error retry_dns* return_retry_* roots_update_interval s3fs_* saltpip_*
   search serial snapper_* sock_pool_size sqlite_queue_dir ssh_* svnfs_* syndic_* tcp_* thin_* thorium*

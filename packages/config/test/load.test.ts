@@ -71,12 +71,12 @@ test.each([
 });
 
 test.each([
-  ['master: [a, b]', /several masters/],
+  ['master: [a, {b: c}]', /option 'master' must be/],
   ['id: ../up', /minion:1:1: The id/],
   ['schedule: [job]', /option 'schedule' must be/],
   ['mine_functions: [test.ping]', /option 'mine_functions' must be/],
   ['providers: {user: pw_user}', /minion:1:1: .*names 'user', but only pkg and service/],
-  ['master_type: failover', /'master_type'/],
+  ['master_type: func', /'master_type'/],
 ])('the minion refuses %j', (text, message) => {
   expect(() => minion(text)).toThrow(message);
 });

@@ -3,7 +3,7 @@ import type { Cleanups, Counters, Logger } from '@brine/host';
 import type { Returners } from '@brine/runtime';
 import type { Dict } from '@brine/values';
 import type { Jobs } from './jobs.ts';
-import type { MasterLink } from './link/master-link.ts';
+import type { Masters } from './link/masters.ts';
 import type { Workshop } from './workshop.ts';
 
 /** A running minion, as its features see it. */
@@ -19,7 +19,7 @@ export interface MinionCore {
   readonly jobs: Jobs;
   readonly returners: Returners;
   /** Undefined under `master_type: disable`. */
-  readonly link: MasterLink | undefined;
+  readonly masters: Masters | undefined;
   /** Settles when the minion first has its pillar, and its master if it has one. */
   readonly ready: Promise<void>;
   /** Logs a failure of work that nobody waits for. `what` completes "Cannot ...". */

@@ -59,8 +59,8 @@ export class InstantFunctions {
     return this.custom.files.some((file) => mayOverride(file, moduleOf(name)));
   }
 
-  answer(publication: Dict): Dict {
-    const { data, log, toolkit, runningJobs } = this;
+  answer(publication: Dict, data: MinionData): Dict {
+    const { log, toolkit, runningJobs } = this;
     const minion = {
       runningJobs,
       signalJob: (jid: string, signal: number) => signalRunningJob(data.opts, jid, signal),

@@ -7,14 +7,16 @@ import { DueJobs } from './durable/due-jobs.ts';
 import { type Ending, Execution } from './durable/execution.ts';
 import { Handover } from './durable/handover.ts';
 import { JobJournal } from './durable/journal.ts';
+import { SeenJobs } from './durable/seen-jobs.ts';
 import { InstantFunctions } from './instant.ts';
 import type { MasterLink } from './link/master-link.ts';
-import { failure, Outbox } from './outbox.ts';
+import type { Masters } from './link/masters.ts';
+import { asPublished } from './link/origin.ts';
+import { failure, Outboxes } from './outbox.ts';
 import type { Workshop } from './workshop.ts';
 
 /** Jobs whose returns the master does not have yet. One more is dropped, since it could not be answered either. */
 const MAX_OPEN_JOBS = 10_000;
-const REMEMBERED_JIDS = 10_000;
 
 interface OpenJob {
   readonly publication: Dict;
@@ -24,35 +26,35 @@ interface OpenJob {
 
 /** Takes each publication that targets this minion from arrival to its delivered return, across restarts. */
 export class Jobs {
+  readonly outboxes: Outboxes;
   private readonly workshop: Workshop;
-  private readonly link: MasterLink | undefined;
+  private readonly masters: Masters | undefined;
   private readonly returners: Returners;
   private readonly log: Logger;
   private readonly counters: Counters;
   private readonly instant: InstantFunctions;
   private readonly journal: JobJournal;
   private readonly execution: Execution;
-  private readonly outbox: Outbox | undefined;
   private readonly handover: Handover;
-  private readonly due: DueJobs | undefined;
+  /** By realm. */
+  private readonly due = new Map<string, DueJobs>();
   private readonly open = new Map<string, OpenJob>();
-  private readonly seen = new Set<string>();
+  private readonly seen: SeenJobs;
   private readonly stopping = new AbortController();
 
-  constructor(workshop: Workshop, link: MasterLink | undefined, returners: Returners, log: Logger, counters: Counters) {
+  constructor(workshop: Workshop, masters: Masters | undefined, returners: Returners, log: Logger, counters: Counters) {
     const { opts } = workshop.data;
     this.workshop = workshop;
-    this.link = link;
+    this.masters = masters;
     this.returners = returners;
     this.log = log;
     this.counters = counters;
     this.instant = new InstantFunctions(workshop.data, log, () => this.running());
     this.journal = new JobJournal(opts);
     this.execution = new Execution(workshop, this.journal, log);
-    this.outbox = link && new Outbox(opts, log, counters, link);
-    this.handover = new Handover(this.journal, returners, this.outbox, log);
-    const openJids = (): string[] => [...new Set([...this.open.keys(), ...this.journal.jids()])];
-    this.due = link && new DueJobs({ link, log, counters, openJids, start: (job) => this.acceptDue(job) });
+    this.outboxes = new Outboxes(opts, log, counters);
+    this.handover = new Handover(this.journal, returners, log);
+    this.seen = new SeenJobs(opts);
   }
 
   /** Takes up the jobs that an earlier daemon left. */
@@ -68,40 +70,54 @@ export class Jobs {
     }
   }
 
-  /** True if it starts a job that may have effects. */
-  accept(publication: Dict): boolean {
+  /** True if it starts a job that may have effects. A job of the minion's own has no `link`. */
+  accept(publication: Dict, link?: MasterLink): boolean {
+    if (link) this.masters?.stamp(publication, link);
     if (!this.isTargeted(publication)) return false;
-    if (publication.has('deliver_within')) {
-      this.due?.fetchSoon();
+    if (link && publication.has('deliver_within')) {
+      this.fetchDue(link);
       return false;
     }
-    return this.start(publication, this.refusalOf(publication)) && !this.instant.canAnswer(publication);
+    if (!this.start(publication, this.refusalOf(publication)) || this.instant.canAnswer(publication)) return false;
+    if (link?.cluster || this.masters?.areSeveral) this.seen.keep(publication.get('jid') as string);
+    return true;
   }
 
   /** The minion may have missed publications, and the master may have missed returns. */
-  catchUp(): void {
-    this.outbox?.hurry();
-    this.due?.fetchSoon();
+  catchUp(link: MasterLink): void {
+    this.outboxes.hurry();
+    this.fetchDue(link);
   }
 
   /** Leaves running jobs to go on by themselves, and gives finished ones until `graceMs` to reach the master. */
   async stop(graceMs: number): Promise<void> {
     this.stopping.abort();
     await this.workshop.pool.close('the minion was stopped');
-    this.outbox?.close();
-    const timer = setTimeout(() => this.link?.close(), graceMs);
+    this.outboxes.close();
+    const timer = setTimeout(() => this.masters?.close(), graceMs);
     await Promise.all([...this.open.values()].map(({ done }) => done));
     clearTimeout(timer);
   }
 
-  private acceptDue(publication: Dict): void {
+  private fetchDue(link: MasterLink): void {
+    const { log, counters } = this;
+    const openJids = (): string[] => [...new Set([...this.open.keys(), ...this.journal.jids()])];
+    const start = (job: Dict): void => this.acceptDue(job, link);
+    const due = this.due.get(link.realm) ?? new DueJobs({ link, log, counters, openJids, start });
+    this.due.set(link.realm, due);
+    due.fetchSoon();
+  }
+
+  private acceptDue(publication: Dict, link: MasterLink): void {
     if (this.stopping.signal.aborted) return;
+    this.masters?.stamp(publication, link);
     const matches = this.isTargeted(publication);
     this.start(publication, matches ? this.refusalOf(publication) : 'this minion no longer matches its target');
   }
 
   private isTargeted(publication: Dict): boolean {
-    const { opts, grains, pillar } = this.workshop.data;
+    const sender = this.masters?.senderOf(publication);
+    const { opts, grains, pillar } = this.workshop.dataFor(sender);
     const tolerate = (problem: string): void => this.log.warning(`A job's target is not valid: ${problem}`);
     const options = { delimiter: textAt(publication, 'delimiter'), nodegroups: dictAt(opts, 'nodegroups'), tolerate };
     const [target, type] = [publication.get('tgt') ?? null, textAt(publication, 'tgt_type') ?? 'glob'];
@@ -139,21 +155,22 @@ export class Jobs {
   }
 
   private async execute(jid: string, publication: Dict, refusal: string | undefined): Promise<Ending | undefined> {
-    if (refusal) return { result: failure(`The job did not run: ${refusal}`) };
-    if (!this.instant.canAnswer(publication)) return this.execution.run(jid, publication);
-    return { result: this.instant.answer(publication) };
+    if (refusal) return { result: failure(`The job did not run: ${refusal}`), isUnjournalled: true };
+    const sender = this.masters?.senderOf(publication);
+    if (!this.instant.canAnswer(publication)) return this.execution.run(jid, publication, sender);
+    const result = this.instant.answer(asPublished(publication), this.workshop.dataFor(sender));
+    return { result, isUnjournalled: true };
   }
 
   private track(jid: string, publication: Dict, work: () => Promise<Ending | undefined>): void {
-    const [oldest = ''] = this.seen;
-    if (this.seen.size >= REMEMBERED_JIDS) this.seen.delete(oldest);
     this.seen.add(jid);
+    const outbox = this.masters && this.outboxes.for(this.masters.senderOf(publication) ?? this.masters);
     const job: OpenJob = { publication, hasEnded: false };
     job.done = work()
       .catch((error): Ending => ({ result: failure(`The job's result is lost: ${errorMessage(error)}`) }))
       .then((ending) => {
         job.hasEnded = true;
-        return ending && this.handover.complete(jid, publication, ending);
+        return ending && this.handover.complete(jid, publication, ending, outbox);
       })
       .catch((error) => this.log.error(`Cannot complete job ${jid}: ${errorMessage(error)}`))
       .finally(() => this.open.delete(jid));
@@ -171,7 +188,7 @@ export class Jobs {
     const stageOf = (jid: string, { hasEnded }: OpenJob): string =>
       hasEnded ? 'returning' : this.journal.isClaimed(jid) ? 'running' : 'queued';
     const describe = ([jid, job]: [string, OpenJob]): Dict =>
-      dict({ pid: 0, stage: stageOf(jid, job) }).update(job.publication);
+      dict({ pid: 0, stage: stageOf(jid, job) }).update(asPublished(job.publication));
     return [...listed, ...unlisted.map(describe)];
   }
 }

@@ -8,7 +8,9 @@ import { DateTime, Dict, dict, equals, numberAt, textAt, textsAt, truthy } from 
 import type { MinionCore } from './core.ts';
 import { FEATURES } from './features/index.ts';
 import { Jobs } from './jobs.ts';
-import { MasterLink } from './link/master-link.ts';
+import type { MasterLink } from './link/master-link.ts';
+import { Masters } from './link/masters.ts';
+import { announceChanges, serveLinkStatus } from './link-status.ts';
 import { Presence } from './presence.ts';
 import { Workshop } from './workshop.ts';
 
@@ -44,42 +46,47 @@ async function assemble(
     new ServiceDesk(),
     new Workshop(opts, log, counters),
   ];
-  const link = opts.get('master_type') === 'disable' ? undefined : new MasterLink(opts, () => workshop.data.grains);
-  if (link) workshop.useMaster(link);
+  const masters = opts.get('master_type') === 'disable' ? undefined : new Masters(opts, () => workshop.data.grains);
+  if (masters) workshop.useMasters(masters);
   workshop.useDesk(desk);
   const inBackground = (what: string, work: Promise<unknown>): void =>
     void work.catch((error) => signal.aborted || log.error(`Cannot ${what}: ${errorMessage(error)}`));
   const announce: FollowScope['announce'] = (returner, what, fields) => {
     const tag = `salt/minion/${textAt(opts, 'id')}/returner/${returner}/${what}`;
     const event = dict({ pretag: null, tag, data: { returner, ...fields } });
-    if (link) inBackground(`send the event ${tag}`, link.request('_minion_event', event));
+    for (const to of masters?.audience() ?? [])
+      inBackground(`send the event ${tag}`, to.request('_minion_event', event));
   };
   const returners = new Returners({ data: workshop.data, log, counters, announce });
-  const jobs = new Jobs(workshop, link, returners, log, counters);
-  for (const part of [bus, desk, link, returners]) cleanups.add(() => part?.close());
+  const jobs = new Jobs(workshop, masters, returners, log, counters);
+  for (const part of [bus, desk, masters, returners]) cleanups.add(() => part?.close());
   cleanups.add(() => jobs.stop(RETURN_GRACE_MS));
   await Promise.all([bus.listen(), desk.listen(opts)]);
-  return { ...basis, counters, bus, desk, workshop, link, jobs, returners, inBackground };
+  return { ...basis, counters, bus, desk, workshop, masters, jobs, returners, inBackground };
 }
 
 async function work(core: MinionCore, signal: AbortSignal, becomeReady: () => void): Promise<void> {
-  const { opts, workshop, link, jobs, inBackground } = core;
+  const { opts, workshop, masters, jobs, inBackground } = core;
   await workshop.addCustomGrains();
   const names = workshop.resolveNames();
   const pauseMs = Math.random() * (numberAt(opts, 'random_startup_delay') ?? 0) * 1000;
   if (pauseMs > 0) await delay(pauseMs, undefined, { signal }).catch(() => undefined);
-  const onAdmitted = async (): Promise<void> => {
+  const onAdmitted = async (link?: MasterLink): Promise<void> => {
     const sent = workshop.data.grains;
-    await workshop.refreshPillar();
+    await workshop.refreshPillar(link);
+    if (link) masters?.join(link);
     if (link) inBackground('announce the start', announceStart(workshop, link));
     // Pillar may depend on names that DNS had not yet given.
-    const refreshIfNeeded = () => (equals(sent, workshop.data.grains) ? undefined : workshop.refreshPillar());
+    const refreshIfNeeded = () => (equals(sent, workshop.data.grains) ? undefined : workshop.refreshPillar(link));
     inBackground('refresh pillar', names.then(refreshIfNeeded));
     becomeReady();
   };
-  if (!link) return onAdmitted();
+  if (!masters) return onAdmitted();
   const [onPublication, onGap] = [jobs.accept.bind(jobs), jobs.catchUp.bind(jobs)];
-  return new Presence({ ...core, link, signal, onAdmitted, onPublication, onGap }).run();
+  const onChange = announceChanges(core);
+  const presence = new Presence({ ...core, masters, signal, onAdmitted, onPublication, onGap, onChange });
+  serveLinkStatus(core, masters, presence);
+  return presence.run();
 }
 
 async function announceStart({ data: { opts, grains } }: Workshop, link: MasterLink): Promise<void> {

@@ -4,7 +4,7 @@ import { type Counters, errorMessage, type Logger } from '@brine/host';
 import { MAX_MESSAGE_BYTES } from '@brine/transport';
 import { type Dict, dict, pack } from '@brine/values';
 import { Backoff } from './link/backoff.ts';
-import type { MasterLink } from './link/master-link.ts';
+import type { Channel } from './link/master-link.ts';
 
 /** Room for the envelope around a return. */
 const MAX_RETURN_BYTES = MAX_MESSAGE_BYTES - 64 * 1024;
@@ -26,7 +26,7 @@ interface Delayed {
 export class Outbox {
   private readonly log: Logger;
   private readonly counters: Counters;
-  private readonly link: MasterLink;
+  private readonly link: Channel;
   private readonly backoff: Backoff;
   /** Bounded by the number of open jobs. */
   private readonly backlog: Delayed[] = [];
@@ -34,7 +34,7 @@ export class Outbox {
   private isDraining = false;
   private isClosed = false;
 
-  constructor(opts: Dict, log: Logger, counters: Counters, link: MasterLink) {
+  constructor(opts: Dict, log: Logger, counters: Counters, link: Channel) {
     this.log = log;
     this.counters = counters;
     this.link = link;
@@ -98,8 +98,35 @@ export class Outbox {
   }
 }
 
+/** An outbox for each way to a master, so that one that is away holds up no return for another. */
+export class Outboxes {
+  private readonly create: (channel: Channel) => Outbox;
+  private readonly outboxes = new Map<Channel, Outbox>();
+  private isClosed = false;
+
+  constructor(opts: Dict, log: Logger, counters: Counters) {
+    this.create = (channel) => new Outbox(opts, log, counters, channel);
+  }
+
+  for(channel: Channel): Outbox {
+    const outbox = this.outboxes.get(channel) ?? this.create(channel);
+    this.outboxes.set(channel, outbox);
+    if (this.isClosed) outbox.close();
+    return outbox;
+  }
+
+  hurry(): void {
+    for (const outbox of this.outboxes.values()) outbox.hurry();
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const outbox of this.outboxes.values()) outbox.close();
+  }
+}
+
 /** A result that can never be sent is replaced by the reason, so that the job still ends. */
-export function sendable(result: Dict): Dict {
+function sendable(result: Dict): Dict {
   let fault: string;
   try {
     const size = pack(result).length;

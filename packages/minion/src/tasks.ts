@@ -19,6 +19,7 @@ import { runBeaconStep } from './beacons/tasks.ts';
 import { readCall } from './call-request.ts';
 import { runJournalled } from './durable/in-worker.ts';
 import { runScheduled } from './features/schedule/task.ts';
+import { asPublished } from './link/origin.ts';
 
 interface Opened {
   readonly data: MinionData;
@@ -29,14 +30,16 @@ interface Opened {
 /** Each task decodes its own copy of the minion's data, so what a template changes ends with the job. */
 function open(argument: Value, daemon: Daemon): Opened {
   const part = (name: string): Dict => (argument as Dict).get(name) as Dict;
-  const request = (command: string, load = new Dict()): Value => daemon.call('request', [command, load]);
+  const origin = (argument as Dict).get('origin') ?? null;
+  const request = (command: string, load = new Dict(), to?: string): Value =>
+    daemon.call('request', [command, load, origin, to ?? null]);
   return {
     data: { opts: part('opts'), grains: part('grains'), pillar: part('pillar') },
     details: part('details'),
     supervisor: {
       master: (argument as Dict).get('hasMaster') ? { request } : undefined,
       ask: (argument as Dict).get('hasDaemon') ? (service, what) => daemon.call('ask', [service, what]) : undefined,
-      adoptPillar: (pillar) => void daemon.call('adoptPillar', pillar),
+      adoptPillar: (pillar) => void daemon.call('adoptPillar', [pillar, origin]),
       refreshGrains: (collected) => daemon.call('refreshGrains', collected) as Dict,
     },
   };
@@ -47,7 +50,7 @@ export const jobTasks: Tasks = {
   publication(argument, daemon) {
     const { data, details, supervisor } = open(argument, daemon);
     const publication = details.get('publication') as Dict;
-    const job = publishedJob(publication.copy());
+    const job = publishedJob(asPublished(publication));
     const work = (): Dict =>
       whileListed(data.opts, job, daemon.log, () => runPublication(openJob(data, job, daemon.log, supervisor)));
     return details.get('journalled')

@@ -32,8 +32,11 @@ export interface RemoteFile {
 
 /** Authenticated requests from a minion to its master, such as `_serve_file`. The call blocks. */
 export interface MasterChannel {
-  request(command: string, load?: Dict): Value;
+  /** Of several masters, it goes to the job's own, unless `to` names one or is `ALL_MASTERS`. */
+  request(command: string, load?: Dict, to?: string): Value;
 }
+
+export const ALL_MASTERS = '*';
 
 export interface RenderRequest {
   /** The text to render; bytes are decoded as UTF-8. */

@@ -2,7 +2,6 @@
 const REASONS: Readonly<Record<string, string>> = {
   'cache.cloud': 'there is no salt-cloud',
   'cache.migrate': 'there is one cache driver',
-  'key.gen_signature': "Brine does not sign the master's key (master_sign_pubkey)",
   'manage.bootstrap': 'there is no salt-ssh',
   'manage.bootstrap_psexec': 'Brine runs on Linux only',
   'manage.safe_accept': 'there is no salt-ssh',

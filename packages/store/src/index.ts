@@ -10,6 +10,7 @@ export * from './identity.ts';
 export * from './key-changes.ts';
 export * from './key-draft.ts';
 export * from './key-listing.ts';
+export * from './key-signature.ts';
 export * from './key-store.ts';
 export type * from './log.ts';
 export * from './open.ts';

@@ -26,6 +26,7 @@ import { longName } from '../command/parse.ts';
 import { confirm } from '../command/prompt.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
 import { type Keys, keysOfCluster, keysOfMaster, keysOnDisk } from './keys.ts';
+import { generateSignature } from './signature.ts';
 import { ACTION_FLAGS } from './spec.ts';
 
 export async function saltKey(line: CommandLine): Promise<number> {
@@ -35,6 +36,7 @@ export async function saltKey(line: CommandLine): Promise<number> {
   const { opts, log } = configureClient(line, 'key_logfile');
   const { action, argument } = chooseAction(line, log);
   prepareOutput(opts);
+  if (action === 'gen_signature') return generateSignature(opts);
   const link = action === 'gen_keys' ? undefined : await linkAsUser(opts);
   // What is written to the master's folders must belong to its user. A new key pair is the caller's.
   const account = link || (action === 'gen_keys' && !line.options.has('user')) ? undefined : accountToBecome(opts);

@@ -13,6 +13,7 @@ import {
 /** When several are given, Salt takes the first in this order. */
 export const ACTION_FLAGS: readonly Flag[] = [
   { names: '--gen-keys', key: 'gen_keys', value: 'NAME', help: 'Make the key pair NAME.pem and NAME.pub.' },
+  { names: '--gen-signature', key: 'gen_signature', help: "Sign the master's key, for master_use_pubkey_signature." },
   { names: '-l --list', key: 'list', value: 'STATE', help: 'List accepted, unaccepted, rejected, denied or all keys.' },
   { names: '-L --list-all', key: 'list_all', help: 'List all keys. This is the default.' },
   { names: '-p --print', key: 'print', value: 'GLOB', help: 'Print the matching public keys.' },
@@ -49,15 +50,14 @@ export const SALT_KEY: CommandSpec = {
     },
     { names: '--gen-keys-dir', key: 'gen_keys_dir', value: 'DIR', help: 'Where --gen-keys writes. Default: here.' },
     { names: '--keysize', key: 'keysize', value: 'BITS', read: INTEGER, help: 'For --gen-keys. Default: 2048.' },
+    { names: '--priv', key: 'priv', value: 'FILE', help: 'The key that signs. Default: master_sign.pem.' },
+    { names: '--pub', key: 'pub', value: 'FILE', help: 'The key to sign. Default: master.pub.' },
+    { names: '--signature-path', key: 'signature_path', value: 'DIR', help: 'Where --gen-signature writes.' },
+    { names: '--auto-create', key: 'auto_create', help: 'Make the signing key if there is none.' },
     STRICT_FLAG,
     ...OUTPUT_FLAGS,
     ...logFlags('--log-level', 'key_logfile'),
     ...eauthFlags(''),
     unsupported('--preserve-minions', 'preserve_minions', 'BOOL'),
-    unsupported('--gen-signature', 'gen_signature'),
-    unsupported('--priv', 'priv', 'FILE'),
-    unsupported('--pub', 'pub', 'FILE'),
-    unsupported('--signature-path', 'signature_path', 'DIR'),
-    unsupported('--auto-create', 'auto_create'),
   ],
 };

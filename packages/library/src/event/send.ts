@@ -1,5 +1,5 @@
 import { errorMessage } from '@brine/host';
-import { type Context, defineFunction, param } from '@brine/plugin';
+import { ALL_MASTERS, type Context, defineFunction, param } from '@brine/plugin';
 import { Dict, dict, includes, str, truthy, type Value } from '@brine/values';
 
 export const fire = defineFunction({
@@ -24,7 +24,8 @@ export const fireMaster = defineFunction({
     if (!truthy(preload) && opts.get('__cli') !== 'salt-call') {
       load.update(dict({ pretag: null, data: truthy(data) ? data : {} }));
     }
-    return attempt(context, tag, () => master.request('_minion_event', load));
+    const to = truthy(preload) && opts.get('__cli') !== 'salt-call' ? undefined : ALL_MASTERS;
+    return attempt(context, tag, () => master.request('_minion_event', load, to));
   },
 });
 

@@ -1,4 +1,4 @@
-import type { Context, MasterChannel } from '@brine/plugin';
+import { ALL_MASTERS, type Context, type MasterChannel } from '@brine/plugin';
 import { Dict, dict, truthy, type Value } from '@brine/values';
 
 /** Undefined when the mine is this minion's own, in its `data` store. */
@@ -18,18 +18,21 @@ function replaceLocalMine(context: Context, entries: Dict): boolean {
 /** Each of these is true once the change is stored. */
 export function storeEntries(context: Context, data: Dict, clear: boolean): boolean {
   const master = mineMaster(context);
-  if (master) return master.request('_mine', dict({ data, clear })) === true;
+  if (master) return master.request('_mine', dict({ data, clear }), ALL_MASTERS) === true;
   return replaceLocalMine(context, clear ? data : localMine(context).update(data));
 }
 
 export function deleteEntry(context: Context, fun: Value): boolean {
   // Salt's master answers False when there was nothing to remove, which is no failure.
-  if (mineMaster(context)?.request('_mine_delete', dict({ fun })) !== undefined) return true;
+  if (mineMaster(context)?.request('_mine_delete', dict({ fun }), ALL_MASTERS) !== undefined) return true;
   const entries = localMine(context);
   entries.delete(fun);
   return replaceLocalMine(context, entries);
 }
 
 export function deleteEntries(context: Context): boolean {
-  return mineMaster(context)?.request('_mine_flush') !== undefined || replaceLocalMine(context, new Dict());
+  return (
+    mineMaster(context)?.request('_mine_flush', new Dict(), ALL_MASTERS) !== undefined ||
+    replaceLocalMine(context, new Dict())
+  );
 }

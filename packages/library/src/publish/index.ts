@@ -1,6 +1,6 @@
 import { sleepSync } from '@brine/host';
 import { type Args, type Context, defineFunction, InvocationError, param } from '@brine/plugin';
-import { Dict, dict, dictAt, sequenceItems, str, textsAt, type Value } from '@brine/values';
+import { Dict, dict, dictAt, sequenceItems, textsAt, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
 import type { Subject } from '../subject.ts';
 
@@ -21,14 +21,15 @@ function argumentsOf({ opts }: Context, given: Value): { arg: readonly Value[]; 
 }
 
 /** Each minion's `ret` and `out`, for those that answer in time. */
-function publishAndGather(context: Context, { tgt, fun, arg, tgt_type, returner, timeout }: Args<typeof PARAMS>): Dict {
+function publishAndGather(context: Context, args: Args<typeof PARAMS>, via?: string): Dict {
+  const { tgt, fun, arg, tgt_type, returner, timeout } = args;
   const { master, log } = context;
   if (!master || fun.startsWith('publish.')) {
     log.error(`Did not publish ${fun}: ${master ? 'it could publish without end' : 'this minion has no master'}`);
     return new Dict();
   }
   const request = dict({ fun, tgt, tgt_type, ret: returner, tmo: timeout, ...argumentsOf(context, arg) });
-  const job = master.request('minion_pub', request);
+  const job = master.request('minion_pub', request, via);
   const expected = job instanceof Dict ? textsAt(job, 'minions') : [];
   if (!(job instanceof Dict) || expected.length === 0) {
     log.warning(`The master did not publish ${fun}: its option 'peer' does not allow that, or no minion matches`);
@@ -37,7 +38,7 @@ function publishAndGather(context: Context, { tgt, fun, arg, tgt_type, returner,
   const deadline = performance.now() + timeout * 1000;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
     sleepSync(pauseMs);
-    const answer = master.request('pub_ret', dict({ jid: job.get('jid') }));
+    const answer = master.request('pub_ret', dict({ jid: job.get('jid') }), via);
     const returns = answer instanceof Dict ? answer : new Dict();
     if (expected.every((id) => returns.has(id)) || performance.now() > deadline) return returns;
   }
@@ -48,11 +49,14 @@ const publish = defineFunction({
   doc: "Runs a function on other minions, as far as the master's `peer` option allows, and gives the results that come within `timeout` seconds.",
   params: { ...PARAMS, via_master: param.text(null) },
   run(context, args) {
-    const configured = str(context.opts.get('master') ?? null);
-    if (args.via_master && ![configured, configured.replace(/:\d+$/, '')].includes(args.via_master)) {
-      throw new InvocationError(`via_master is ${args.via_master}, but this minion's master is ${configured}`);
-    }
-    const returns = publishAndGather(context, args);
+    const [configured, via] = [
+      textsAt(context.opts, context.opts.has('master_list') ? 'master_list' : 'master'),
+      args.via_master,
+    ];
+    const named = configured.find((address) => via === address || via === address.replace(/:\d+$/, ''));
+    if (via && !named)
+      throw new InvocationError(`via_master is ${via}, but this minion's master is ${configured.join(' or ')}`);
+    const returns = publishAndGather(context, args, named);
     return new Dict(returns.keys().map((id) => [id, dictAt(returns, id)?.get('ret') ?? null]));
   },
 });
@@ -61,7 +65,7 @@ const fullData = defineFunction({
   name: 'publish.full_data',
   doc: 'Like `publish.publish`, with each result under `ret` and its outputter under `out`.',
   params: PARAMS,
-  run: publishAndGather,
+  run: (context, args) => publishAndGather(context, args),
 });
 
 const runner = defineFunction({

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CommandError, defineFunction, param } from '@brine/plugin';
+import { ALL_MASTERS, CommandError, defineFunction, param } from '@brine/plugin';
 import { textAt } from '@brine/values';
 
 const refreshPillar = defineFunction({
@@ -52,9 +52,11 @@ const revokeAuth = defineFunction({
   name: 'saltutil.revoke_auth',
   doc: "Asks the master to delete this minion's key. No return can follow, unless the key is accepted again.",
   params: { preserve_minion_cache: param.unsupported(false, "set preserve_minion_cache in the master's config") },
-  run({ master }) {
+  run({ master, opts }) {
     if (!master) throw new CommandError('This minion has no master');
-    return master.request('revoke_auth') === true;
+    return (
+      master.request('revoke_auth', undefined, opts.get('__cli') === 'salt-call' ? ALL_MASTERS : undefined) === true
+    );
   },
 });
 

@@ -17,6 +17,7 @@ import type { Observed } from '../surroundings.ts';
 import type { AcceptedKey } from './accepted-keys.ts';
 import { type Applicant, admit, type Verdict } from './admission.ts';
 import type { Keyring } from './keyring.ts';
+import { ownSignature } from './own-signature.ts';
 
 const MAX_KEY_TEXT = 4096;
 
@@ -28,6 +29,7 @@ export class SignIn {
   private readonly scope: Observed;
   private readonly keyring: Keyring;
   private readonly admit: Admit;
+  private readonly signature: (digest: Digest) => string | undefined;
   /** The proof over the shared key is the same for every minion. */
   private proof: { keyText: string; signature: Buffer } | undefined;
 
@@ -35,13 +37,16 @@ export class SignIn {
     this.scope = scope;
     this.keyring = keyring;
     this.admit = admitToCluster ?? ((applicant) => admit(scope, keyring.folders, applicant));
+    this.signature = ownSignature(scope.opts, keyring.identity.publicPem);
   }
 
   async answer(load: Dict, nonce: string): Promise<Dict> {
     const [encryption, signing] = [encryptionDigest(load.get('enc_algo')), signingDigest(load.get('sig_algo'))];
     if (!encryption || !signing)
       return dict({ enc: 'clear', load: { ret: signing ? 'bad enc algo' : 'bad sig algo' } });
-    const packed = pack(dict({ ...(await this.decide(load, encryption)), nonce }));
+    const decision = await this.decide(load, encryption);
+    const pub_sig = 'pub_key' in decision ? this.signature(signing) : undefined;
+    const packed = pack(dict({ ...decision, pub_sig, nonce }));
     return dict({ enc: 'clear', load: packed, sig: rsaSign(this.keyring.identity.privateKey, packed, signing) });
   }
 

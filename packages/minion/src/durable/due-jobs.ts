@@ -38,7 +38,7 @@ export class DueJobs {
     try {
       while (this.wanted) {
         this.wanted = false;
-        if (link.credentials?.isBrine === false) return;
+        if (link.carrier.credentials?.isBrine === false) return;
         const due = await link.request('_due_jobs', dict({ open: openJids() }), { tries: 1 });
         for (const publication of sequenceItems(due) ?? []) if (publication instanceof Dict) start(publication);
       }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { errorMessage, type Logger } from '@brine/host';
 import { PoolFullError, unlistJob, WorkerReleasedError } from '@brine/runtime';
 import { Dict, dict, truthy } from '@brine/values';
+import type { MasterLink } from '../link/master-link.ts';
 import { failure } from '../outbox.ts';
 import type { Workshop } from '../workshop.ts';
 import { UNKEPT_SERVICE } from './in-worker.ts';
@@ -16,6 +17,8 @@ export interface Ending {
   readonly isKept?: boolean;
   /** Whether its returners have it. */
   readonly isSpooled?: boolean;
+  /** Whether the job was answered without the journal ever hearing of it. */
+  readonly isUnjournalled?: boolean;
 }
 
 /** Runs jobs in workers, and finds out what became of those that an earlier daemon started. */
@@ -37,14 +40,14 @@ export class Execution {
   }
 
   /** Undefined if the daemon stops first: the job goes on, and the next daemon takes up its result. */
-  async run(jid: string, publication: Dict): Promise<Ending | undefined> {
+  async run(jid: string, publication: Dict, sender: MasterLink | undefined): Promise<Ending | undefined> {
     const fault = this.note(jid, publication);
     // The master would hand such a job out again. Any other may be the one that frees the disk.
     if (fault && publication.has('deliver_within')) return { result: failure(`The job did not run: ${fault}`) };
     if (fault) this.log.warning(`Job ${jid} will not survive a restart: ${fault}`);
     try {
-      const details = dict({ publication, journalled: !fault });
-      const answer = await this.workshop.pool.run({ ...this.workshop.task('publication', details), outlives: !fault });
+      const task = this.workshop.task('publication', dict({ publication, journalled: !fault }), sender);
+      const answer = await this.workshop.pool.run({ ...task, outlives: !fault });
       if (!(answer instanceof Dict)) return this.interrupted(jid, 'another minion process has given it up');
       return { result: answer.get('result') as Dict, isKept: truthy(answer.get('kept')) };
     } catch (error) {

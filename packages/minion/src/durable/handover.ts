@@ -7,51 +7,63 @@ import type { Ending } from './execution.ts';
 import { keepResult } from './in-worker.ts';
 import type { JobJournal } from './journal.ts';
 
+interface Held extends Parcel {
+  /** Whether the journal may have anything of the job. */
+  hasFiles: boolean;
+}
+
 /** Gives a job's result to its returners and to the master, and only then lets the journal forget the job. */
 export class Handover {
   private readonly journal: JobJournal;
   private readonly returners: Returners;
-  private readonly outbox: Outbox | undefined;
   private readonly log: Logger;
 
-  constructor(journal: JobJournal, returners: Returners, outbox: Outbox | undefined, log: Logger) {
+  constructor(journal: JobJournal, returners: Returners, log: Logger) {
     this.journal = journal;
     this.returners = returners;
-    this.outbox = outbox;
     this.log = log;
   }
 
-  complete(jid: string, publication: Dict, ending: Ending): Promise<void> {
+  complete(jid: string, publication: Dict, ending: Ending, outbox: Outbox | undefined): Promise<void> {
     const parcel = this.parcelOf(jid, publication, ending);
-    return this.handOver(parcel, ending.isSpooled ? [] : this.destinationsOf(publication));
+    return this.handOver(parcel, outbox, ending.isSpooled ? [] : this.destinationsOf(publication));
   }
 
-  private async handOver(parcel: Parcel, destinations: readonly Destination[]): Promise<void> {
+  private async handOver(
+    parcel: Held,
+    outbox: Outbox | undefined,
+    destinations: readonly Destination[],
+  ): Promise<void> {
     const { jid } = parcel;
     try {
       if (destinations.length > 0) {
-        await this.returners.send(parcel.read(), destinations);
+        const result = parcel.read();
+        result.delete('requisites');
+        await this.returners.send(result, destinations);
         parcel.shelve();
         this.journal.markSpooled(jid);
       }
     } catch (error) {
       this.log.error(`Cannot keep the result of job ${jid} for its returners: ${errorMessage(error)}`);
     }
-    if (!this.outbox || (await this.outbox.deliver(parcel))) this.journal.remove(jid);
+    if ((!outbox || (await outbox.deliver(parcel))) && parcel.hasFiles) this.journal.remove(jid);
   }
 
   /** A result that no worker has written, such as that of `test.ping`, goes to disk only if it has to wait. */
-  private parcelOf(jid: string, publication: Dict, ending: Ending): Parcel {
+  private parcelOf(jid: string, publication: Dict, ending: Ending): Held {
     let inMemory: Dict | undefined = ending.result;
     const { isKept } = ending;
-    return {
+    const parcel: Held = {
       jid,
+      hasFiles: !ending.isUnjournalled,
       read: () => withJobDetails(inMemory?.copy() ?? this.readBack(jid), publication),
       shelve: () => {
+        parcel.hasFiles = true;
         if (inMemory && (isKept || keepResult(this.journal, jid, publication, inMemory, this.log)))
           inMemory = undefined;
       },
     };
+    return parcel;
   }
 
   private readBack(jid: string): Dict {

@@ -20,6 +20,7 @@ import {
   writeFileAtomic,
 } from '@brine/host';
 import { compareText, Dict, dict, pack, str, textAt, unpack, type Value } from '@brine/values';
+import { ORIGIN } from '../link/origin.ts';
 
 const FORMAT = 1;
 /** The longest link that ext4 keeps within its inode. */
@@ -55,7 +56,11 @@ export class JobJournal {
 
   /** Enough to report the job as interrupted, and never to run it again. A short link needs no free block. */
   addStub(jid: string, publication: Dict): void {
-    symlinkSync(`${FORMAT} ${str(publication.get('fun') ?? null)}`.slice(0, STUB_BYTES), this.path(jid, 'stub'));
+    const origin = publication.has(ORIGIN) ? `@${textAt(publication, ORIGIN)}` : '';
+    symlinkSync(
+      `${FORMAT}${origin} ${str(publication.get('fun') ?? null)}`.slice(0, STUB_BYTES),
+      this.path(jid, 'stub'),
+    );
     syncDirectory(this.folder);
   }
 
@@ -107,8 +112,9 @@ export class JobJournal {
       const bytes = unlessMissing(() => readFileSync(this.path(jid, part)));
       if (bytes) return { ...decode(bytes, this.path(jid, part)), isSpooled: part === 'spooled' };
     }
-    const fun = this.link(jid, 'stub')?.replace(/^\d+ /, '');
-    return fun === undefined ? fun : { publication: dict({ jid, fun, arg: [] }), result: undefined, isSpooled: false };
+    const [, origin, fun] = /^\d+(?:@(\S+))? (.*)/s.exec(this.link(jid, 'stub') ?? '') ?? [];
+    if (fun === undefined) return undefined;
+    return { publication: dict({ jid, fun, arg: [], [ORIGIN]: origin }), result: undefined, isSpooled: false };
   }
 
   /** Puts `result` in the place of a job's files, which are kept in the folder that it gives. */

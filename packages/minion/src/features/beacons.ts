@@ -6,6 +6,7 @@ import { Dict, dict, dictAt, numberAt, textAt, truthy, typeName, type Value } fr
 import { Courier } from '../beacons/courier.ts';
 import { Sensors } from '../beacons/sensors.ts';
 import type { MinionCore } from '../core.ts';
+import type { Channel } from '../link/master-link.ts';
 
 const SHORTEST_INTERVAL_SECONDS = 0.05;
 
@@ -75,18 +76,26 @@ export function runBeacons(core: MinionCore): void {
 }
 
 function openStation(core: MinionCore, sensors: Sensors, origins: Pick<Surroundings, 'placeOf' | 'onSpent'>): Station {
-  const { opts, log, counters, cleanups, bus, link } = core;
+  const { opts, log, counters, cleanups, bus, masters } = core;
   // Under steady polling V8 would keep doubling its space for young objects, up to 32 MB, and keep it.
   setFlagsFromString('--semi-space-growth-factor=1');
-  const courier = link && new Courier({ opts, log, counters, deliver: (load) => link.request('_minion_event', load) });
-  cleanups.add(() => courier?.close());
+  const couriers = new Map<Channel, Courier>();
+  const courierTo = (master: Channel): Courier => {
+    const deliver = (load: Dict) => master.request('_minion_event', load);
+    const courier = couriers.get(master) ?? new Courier({ opts, log, counters, deliver });
+    couriers.set(master, courier);
+    return courier;
+  };
+  cleanups.add(() => {
+    for (const courier of couriers.values()) courier.close();
+  });
   return new Station({
     ...{ log, counters, ...origins, id: textAt(opts, 'id') ?? '', watchStateRuns: () => watchStateRuns(opts) },
     shortestMs: Math.max(SHORTEST_INTERVAL_SECONDS, numberAt(opts, 'loop_interval') ?? 1) * 1000,
     fault: (entry) => sensors.fault(entry),
     open: (entry, scope) => sensors.open(entry, scope),
     send(beacons) {
-      courier?.add(beacons);
+      for (const master of masters?.audience() ?? []) courierTo(master).add(beacons);
       bus.fire('__beacons_return', dict({ beacons }));
     },
   });

@@ -1,11 +1,10 @@
 import { decodeBody } from '@brine/events';
-import { Dict, dict, equals, truthy, type Value } from '@brine/values';
+import { Dict, dict, equals, truthy } from '@brine/values';
 import type { MinionCore } from '../core.ts';
+import { BacklogError } from '../link/errors.ts';
 
 const PILLAR_REFRESHED = '/salt/minion/minion_pillar_refresh_complete';
 const MODULES_REFRESHED = '/salt/minion/minion_mod_refresh_complete';
-/** Events on their way to the master. One more is dropped. */
-const MAX_FORWARDED = 10_000;
 
 type Handler = (data: Dict, tag: string) => void | Promise<void>;
 
@@ -50,20 +49,16 @@ function loadOf(request: Dict): Dict {
 }
 
 /** Sends events one after another, so that they arrive in order. */
-function forwarder({ link, counters, log }: MinionCore): (load: Dict) => Promise<void> {
-  let last: Promise<Value | undefined> = Promise.resolve(null);
-  let waiting = 0;
+function forwarder({ masters, counters, log }: MinionCore): (load: Dict) => Promise<void> {
+  const onFault = (error: unknown): void => {
+    if (!(error instanceof BacklogError)) throw error;
+    if (counters.add('forwarded_events_dropped')) log.error(`Dropped an event: ${error.message}`);
+  };
   return async (load) => {
-    if (!link) throw new Error('this minion has no master');
-    if (waiting >= MAX_FORWARDED) {
-      if (counters.add('forwarded_events_dropped'))
-        log.error(`Dropped an event: ${waiting} are waiting for the master`);
-      return;
-    }
-    waiting++;
-    const sent = last.then(() => link.request('_minion_event', load)).finally(() => waiting--);
-    last = sent.catch(() => undefined);
-    await sent;
+    if (!masters) throw new Error('this minion has no master');
+    const present = masters.present();
+    const links = present.length > 0 ? present : [masters.leading];
+    await Promise.all(links.map((link) => link.requestInTurn('_minion_event', load).catch(onFault)));
   };
 }
 

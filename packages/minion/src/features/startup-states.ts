@@ -4,10 +4,10 @@ import { dict, truthy, type Value } from '@brine/values';
 import type { MinionCore } from '../core.ts';
 
 /** `startup_states`: a job of the minion's own, once it has its pillar. */
-export function applyStartupStates({ opts, log, link, jobs, ready, inBackground }: MinionCore): void {
+export function applyStartupStates({ opts, log, masters, jobs, ready, inBackground }: MinionCore): void {
   const choice = opts.get('startup_states');
   if (!truthy(choice)) return;
-  if (!link && !usesLocalFiles(opts)) {
+  if (!masters && !usesLocalFiles(opts)) {
     log.warning("Skipped startup_states: with 'master_type: disable' it needs 'file_client: local'");
     return;
   }

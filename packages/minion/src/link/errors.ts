@@ -23,3 +23,6 @@ export class WrongMasterError extends UserError {}
 
 /** An answer that proves nothing and changes nothing. Asking again may work. */
 export class BadAnswerError extends UserError {}
+
+/** Too much is waiting for a master already. */
+export class BacklogError extends UserError {}

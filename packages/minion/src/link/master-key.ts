@@ -1,5 +1,5 @@
-import { join } from 'node:path';
-import { cleanKey, fingerprint, type KeyObject, parsePublicKey } from '@brine/crypto';
+import { dirname, join } from 'node:path';
+import { cleanKey, type Digest, fingerprint, type KeyObject, parsePublicKey, rsaVerify } from '@brine/crypto';
 import { readTextIfExists, UserError, writeFileAtomic } from '@brine/host';
 import { type Dict, textAt, truthy } from '@brine/values';
 import { WrongMasterError } from './errors.ts';
@@ -30,6 +30,25 @@ export class MasterKeyFile {
 
   pin({ pem }: MasterKey): void {
     writeFileAtomic(this.path, pem, { mode: 0o644 });
+  }
+
+  /** Whether any master is trusted whose key the operator has signed, and no other. */
+  get needsSignature(): boolean {
+    return truthy(this.opts.get('verify_master_pubkey_sign')) || truthy(this.opts.get('always_verify_signature'));
+  }
+
+  checkSignature(offered: MasterKey | undefined, signature: string | undefined, digest: Digest, master: string): void {
+    const path = join(dirname(this.path), `${textAt(this.opts, 'master_sign_key_name')}.pub`);
+    const signer = parsePublicKey(readTextIfExists(path) ?? '');
+    if (!signer) throw new UserError(`verify_master_pubkey_sign needs the public signing key in ${path}`);
+    if (!offered || !signature) {
+      throw new WrongMasterError(`The master at ${master} sent no signature of its key. Set master_sign_pubkey there.`);
+    }
+    // Some releases of Salt sign the key as its file has it, with the last line break.
+    const isValid = [offered.pem, `${offered.pem}\n`].some((text) =>
+      rsaVerify(signer, Buffer.from(text), Buffer.from(signature, 'base64'), digest),
+    );
+    if (!isValid) throw new WrongMasterError(`The key of the master at ${master} is not signed with ${path}`);
   }
 
   get hasFingerprint(): boolean {

@@ -4,8 +4,10 @@ import { readTextIfExists, writeFileAtomic } from '@brine/host';
 import { type Dict, textAt } from '@brine/values';
 
 const FORMAT = 1;
+/** Each master has one key at a time, so this is room for every master and its last few keys. */
+const SAVED_KEYS = 32;
 
-/** The latest publication seen. Serials count up under each shared key, and start again with the next. */
+/** The latest publication seen from one master. Serials count up under each shared key, and start again with the next. */
 export class SerialMark {
   private readonly path: string;
   private keyText = '';
@@ -17,20 +19,25 @@ export class SerialMark {
 
   /** False for a repeat. */
   advance(keyText: string, serial: number): boolean {
-    if (keyText !== this.keyText) [this.keyText, this.serial] = [keyText, this.saved(keyText)];
+    if (keyText !== this.keyText) [this.keyText, this.serial] = [keyText, this.read().get(digestOf(keyText)) ?? 0];
     if (serial <= this.serial) return false;
     this.serial = serial;
     return true;
   }
 
-  /** So that a recording of the publish port cannot make the next daemon run a job again. */
+  /** So that a recording of the publish port cannot make the next daemon run a job again. All masters share the file. */
   save(): void {
-    writeFileAtomic(this.path, `${FORMAT} ${digestOf(this.keyText)} ${this.serial}\n`, { mode: 0o600, durable: false });
+    const [saved, digest] = [this.read(), digestOf(this.keyText)];
+    const serial = Math.max(this.serial, saved.get(digest) ?? 0);
+    saved.delete(digest);
+    const lines = [[digest, serial], ...saved].slice(0, SAVED_KEYS).map((mark) => `${FORMAT} ${mark.join(' ')}\n`);
+    writeFileAtomic(this.path, lines.join(''), { mode: 0o600, durable: false });
   }
 
-  private saved(keyText: string): number {
-    const [format, digest, serial] = readTextIfExists(this.path)?.split(' ') ?? [];
-    return Number(format) === FORMAT && digest === digestOf(keyText) ? Number(serial) || 0 : 0;
+  private read(): Map<string, number> {
+    const lines = (readTextIfExists(this.path) ?? '').split('\n').map((line) => line.split(' '));
+    const known = lines.filter(([format]) => Number(format) === FORMAT);
+    return new Map(known.map(([, digest = '', serial]) => [digest, Number(serial) || 0]));
   }
 }
 

@@ -39,6 +39,8 @@ export interface Credentials {
   readonly publishPort: number;
   /** Whether the master knows the requests that Brine adds to Salt's. */
   readonly isBrine: boolean;
+  /** The `cluster_id` of a master that shares its store with others. */
+  readonly clusterId: string | undefined;
 }
 
 /** One exchange of `_auth`. `master` names the other side in messages. */
@@ -49,7 +51,7 @@ export async function signIn(
   exchange: (envelope: Dict) => Promise<Value>,
 ): Promise<Credentials> {
   const keyFile = new MasterKeyFile(self.opts);
-  const pinned = keyFile.pinned();
+  const known = keyFile.pinned();
   const [nonce, challenge] = [generateNonce(), Buffer.from(generateSecret())];
   const offered = textsAt(self.opts, 'autosign_grains').map((name): [Value, Value] => [name, grains.get(name) ?? null]);
   const load = dict({
@@ -58,20 +60,26 @@ export async function signIn(
     nonce,
     ...algorithmNames(self.opts),
     autosign_grains: offered.length > 0 ? new Dict(offered) : undefined,
-    token: pinned && rsaEncrypt(pinned.key, challenge, self.encryption),
+    token: known && rsaEncrypt(known.key, challenge, self.encryption),
     pub: self.identity.publicPem,
   });
   const answer = readAnswer(await exchange(dict({ enc: 'clear', load, version: PROTOCOL_VERSION })), master);
   if (answer.load.get('nonce') !== nonce) throw new BadAnswerError(`${master} answered another sign-in than ours`);
 
-  const trusted = pinned ?? offeredKey(answer.load);
-  const signed = trusted !== undefined && rsaVerify(trusted.key, answer.packed, answer.signature, self.signing);
+  // Read again, since another master may have answered meanwhile.
+  const pinned = keyFile.pinned();
   const verdict = answer.load.get('ret');
+  const isVouchedFor = keyFile.needsSignature && verdict === undefined;
+  const offer = offeredKey(answer.load);
+  if (isVouchedFor) keyFile.checkSignature(offer, textAt(answer.load, 'pub_sig'), self.signing, master);
+  const trusted = isVouchedFor ? offer : (pinned ?? offer);
+  const signed = trusted !== undefined && rsaVerify(trusted.key, answer.packed, answer.signature, self.signing);
   // Before any key is pinned, and with no fingerprint to go by, whoever answers is the master.
-  if (verdict === false && !signed && (pinned || keyFile.hasFingerprint)) {
+  if (verdict === false && !signed && (pinned || keyFile.hasFingerprint || keyFile.needsSignature)) {
     throw new BadAnswerError(`Ignoring a rejection from ${master}: it is not signed with the master's key`);
   }
-  if (pinned && !signed) {
+  // Only an acceptance shows the master's key, so one with another key cannot prove that it asks for patience.
+  if (pinned && !signed && !keyFile.needsSignature) {
     throw new WrongMasterError(
       `The key of the master at ${master} has changed. If that is expected, remove ${keyFile.path} and start again.`,
     );
@@ -79,8 +87,8 @@ export async function signIn(
   if (verdict !== undefined) throw refusal(verdict, self.id, master);
   if (!trusted || !signed) throw new BadAnswerError(`${master} accepted this minion without a valid signature`);
   keyFile.checkFingerprint(trusted);
-  const credentials = unwrap(self, answer.load, trusted, pinned && challenge, master);
-  if (!pinned) keyFile.pin(trusted);
+  const credentials = unwrap(self, answer.load, trusted, known?.pem === trusted.pem ? challenge : undefined, master);
+  if (pinned?.pem !== trusted.pem) keyFile.pin(trusted);
   return credentials;
 }
 
@@ -126,7 +134,9 @@ function unwrap(
   const [shared, session, proof] = [secret('aes'), secret('session'), bytesAt(load, 'sig')];
   const digest = shared && Buffer.from(createHash('sha256').update(shared).digest('hex'));
   const proven = digest && proof && x931Verify(trusted.key, digest, proof);
-  const publishPort = Number(load.get('publish_port'));
+  // A balancer may listen on another port than its masters. To Salt, 4506 means that the option is not set.
+  const ownPort = numberAt(self.opts, 'publish_port') ?? 4506;
+  const publishPort = ownPort === 4506 ? Number(load.get('publish_port')) : ownPort;
   if (!shared || !proven || !Number.isInteger(publishPort) || (challenge && !secret('token')?.equals(challenge))) {
     throw new BadAnswerError(`The keys that ${master} sent at sign-in are not valid`);
   }
@@ -140,5 +150,6 @@ function unwrap(
     version: session ? PROTOCOL_VERSION : 2,
     publishPort,
     isBrine: load.has('brine'),
+    clusterId: textAt(load, 'brine_cluster'),
   };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprint, generateKeyPair } from '@brine/crypto';
 import { InvocationError, param } from '@brine/plugin';
-import { isCluster, isValidMinionId, KEY_BITS, loadIdentity } from '@brine/store';
+import { isCluster, isValidMinionId, KEY_BITS, loadIdentity, writeKeySignature } from '@brine/store';
 import { Dict, numberAt, repr, textAt } from '@brine/values';
 import { defineRunner } from '../context.ts';
 import { changeSelected, keyStoreOf } from './key.ts';
@@ -64,6 +64,27 @@ const genKeys = defineRunner({
   },
 });
 
+const genSignature = defineRunner({
+  name: 'key.gen_signature',
+  doc: "Signs the key in the file `pub` with that in `priv`, and writes the signature to the folder `signature_path`. All lie within `pki_dir`; an empty one means the master's own. Gives False if a signature is there already.",
+  params: {
+    priv: param.text(null),
+    pub: param.text(null),
+    signature_path: param.text(null),
+    auto_create: param.flag(false),
+    keysize: param.integer(null),
+  },
+  run(context, args) {
+    const [priv, pub, folder] = (['priv', 'pub', 'signature_path'] as const).map((name) => {
+      const path = args[name] ? confined(keyStoreOf(context).pkiDir, args[name]) : undefined;
+      if (args[name] && !path) throw new InvocationError(`${name} '${args[name]}' is outside the master pki_dir`);
+      return path;
+    });
+    const bits = args.keysize ? checkSize(args.keysize) : undefined;
+    return writeKeySignature(context.opts, { priv, pub, folder, autoCreate: args.auto_create, bits }).isWritten;
+  },
+});
+
 const masterKey = defineRunner({
   name: 'key.master_key_str',
   doc: "Gives the master's public key.",
@@ -74,4 +95,4 @@ const masterKey = defineRunner({
   },
 });
 
-export const keyPairFunctions = [gen, genAccept, genKeys, masterKey];
+export const keyPairFunctions = [gen, genAccept, genKeys, genSignature, masterKey];

@@ -24,6 +24,7 @@ import type { Subject } from '../../subject.ts';
 import { rowsOf } from '../config-files.ts';
 import { listMounts } from '../mount/table.ts';
 import { cpuInfo, cpuStats, diskStats, memoryInfo, netDevices, netStats, procText, vmStats } from './counters.ts';
+import { linkFunctions } from './link.ts';
 
 function uptime(context: Context): Fields {
   const seconds = Math.floor(Number.parseFloat(procText('uptime')));
@@ -169,4 +170,4 @@ const functions = [
   }),
 ];
 
-export const statusTopic: Subject = { functions };
+export const statusTopic: Subject = { functions: [...functions, ...linkFunctions] };

@@ -11,7 +11,7 @@ const HOUSEKEEPING = /^__(?:mine_interval|master_alive|master_failback|update_gr
 
 /** The `schedule` of config and pillar, the regular update of the mine, and what the `schedule` module asks for. */
 export function runSchedule(core: MinionCore): void {
-  const { opts, log, desk, workshop, cleanups } = core;
+  const { opts, log, desk, workshop, masters, cleanups } = core;
   const send = returnSender(core);
   const scheduler = new Scheduler({
     ...core,
@@ -40,6 +40,11 @@ export function runSchedule(core: MinionCore): void {
     if (hasPillar && pillar.has('_errors')) return;
     [hasPillar, pillarJobs] = [true, dictAt(pillar, 'schedule') ?? new Dict()];
     apply();
+  });
+  // The first master gets the mine from the run at the start.
+  let joins = 0;
+  masters?.onJoin(() => {
+    if (masters.areSeveral && joins++ > 0) scheduler.runNow(MINE_JOB);
   });
 
   desk.add('schedule.read', () => {
