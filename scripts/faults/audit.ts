@@ -11,7 +11,7 @@ export function resultText(value: Value): string {
   return JSON.stringify(JSON.parse(dumpJson(value)));
 }
 
-async function runner(link: MasterLink, name: string, ...args: Value[]): Promise<Dict> {
+export async function runner(link: MasterLink, name: string, ...args: Value[]): Promise<Dict> {
   const value = (await callRunner(link, { name, args }, RUNNER_SECONDS)).data.get('return') ?? null;
   if (typeof value === 'string') throw new Error(`${name} failed: ${value}`);
   return value as Dict;

@@ -2,7 +2,7 @@ import type { Entry, Standing } from './history.ts';
 import { type Placed, Timeline } from './timeline.ts';
 
 export interface Violation {
-  readonly rule: 'lost' | 'twice' | 'unknown' | 'untrue' | 'broke';
+  readonly rule: 'lost' | 'twice' | 'unknown' | 'untrue' | 'slow' | 'broke';
   readonly what: string;
 }
 
@@ -80,7 +80,9 @@ function* checkJob(timeline: Timeline, job: string, runs: readonly Run[]): Gener
 
 function* checkReturns({ starts, announced, shown, result }: Run): Generator<Finding> {
   if (starts.length > 1) yield ['twice', `it started ${starts.length} times`];
-  if (announced.length > 1) yield ['twice', `its return was announced ${announced.length} times`];
+  // Each master of a cluster announces every return.
+  if (announced.length > new Set(announced.map(({ master }) => master)).size)
+    yield ['twice', 'a master announced its return again'];
   const lost = shown.find((each) => each.result !== result);
   if (lost) yield ['lost', `${lost.result} was ${lost.type}, and the store has ${result ?? 'nothing'}`];
 }

@@ -11,13 +11,15 @@ const RESTART_MS = 1000;
 export class Daemon {
   readonly host: Host;
   private readonly program: string;
+  private readonly args: readonly string[];
   private readonly history: History;
   private readonly log: number;
   private child: ChildProcess | undefined;
 
-  constructor(host: Host, program: string, history: History, logFolder: string) {
+  constructor(host: Host, program: string, history: History, logFolder: string, args = ['-c', host.configDir]) {
     this.host = host;
     this.program = program;
+    this.args = args;
     this.history = history;
     this.log = openSync(join(logFolder, `${host.name}.log`), 'a');
   }
@@ -27,7 +29,7 @@ export class Daemon {
   }
 
   start(): void {
-    const child = this.host.spawn(this.program, ['-c', this.host.configDir], ['ignore', this.log, this.log]);
+    const child = this.host.spawn(this.program, this.args, ['ignore', this.log, this.log]);
     this.child = child;
     child.on('exit', (status, signal) => {
       if (this.child !== child) return;

@@ -22,8 +22,8 @@ export interface Scene {
 
 export interface Fault {
   readonly kind: string;
-  /** How often it is chosen for a master, and for a minion. */
-  readonly weights: { readonly masters?: number; readonly minions?: number };
+  /** How often it is chosen for a master, a minion and a database. */
+  readonly weights: { readonly masters?: number; readonly minions?: number; readonly databases?: number };
   /** A host has one fault of a group at a time. The default is the kind. */
   readonly group?: string;
   inflict(scene: Scene): Promise<void>;
@@ -43,7 +43,7 @@ function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
 }
 
 /** Ends the daemon, and with it the processes that `others` gives. */
-function outage(signal: NodeJS.Signals, others: (daemon: Daemon) => number[] = () => []): Fault['inflict'] {
+export function outage(signal: NodeJS.Signals, others: (daemon: Daemon) => number[] = () => []): Fault['inflict'] {
   return async ({ daemon, history, last }) => {
     if (!daemon.pid) return;
     const pids = others(daemon).filter((pid) => pid !== daemon.pid);
@@ -65,12 +65,18 @@ async function freeze(pid: number | undefined, { last }: Scene): Promise<void> {
   signalAll([pid], 'SIGCONT');
 }
 
-function filter(rule: (random: Random) => string, hooks: (random: Random) => string[]): Fault['inflict'] {
+/** With `peers`, an address or a range, only their packets meet the rule. */
+export function filter(
+  rule: (random: Random) => string,
+  hooks: (random: Random) => string[],
+  peers?: string,
+): Fault['inflict'] {
   return async ({ daemon: { host }, random, last }) => {
     const action = rule(random);
     const chains = hooks(random).map((hook) => {
-      const device = hook === 'input' ? 'iifname' : 'oifname';
-      return `chain ${hook} { type filter hook ${hook} priority 0; ${device} eth0 ${action}; };`;
+      const [device, side] = hook === 'input' ? ['iifname', 'saddr'] : ['oifname', 'daddr'];
+      const match = `${device} eth0${peers ? ` ip ${side} ${peers}` : ''}`;
+      return `chain ${hook} { type filter hook ${hook} priority 0; ${match} ${action}; };`;
     });
     await host.shell(`nft 'table ip fault { ${chains.join(' ')} }'`);
     await last();
@@ -122,7 +128,7 @@ async function subscribeAndNeverRead({ daemon, last }: Scene): Promise<void> {
   line.close();
 }
 
-const BOTH_WAYS = (): string[] => ['input', 'output'];
+export const BOTH_WAYS = (): string[] => ['input', 'output'];
 
 export const FAULTS: readonly Fault[] = [
   { kind: 'kill-daemon', weights: { masters: 2, minions: 7 }, group: 'life', inflict: outage('SIGKILL') },

@@ -1,4 +1,5 @@
 import { appendFileSync, readFileSync } from 'node:fs';
+import { errorMessage } from '@brine/host';
 
 export interface Standing {
   readonly state: string;
@@ -36,7 +37,7 @@ export type Entry =
   | { type: 'started'; job: string; minion: string; worker: number }
   | { type: 'finished'; job: string; minion: string }
   // A return, on the event bus and in the output of `salt`.
-  | { type: 'announced'; jid: string; minion: string; result: string }
+  | { type: 'announced'; jid: string; minion: string; result: string; master: string }
   | { type: 'printed'; job: string; minion: string; result: string }
   | { type: 'command ended'; job: string; status: number | null; stderr: string }
   | { type: 'asked'; job: string; question: number }
@@ -45,6 +46,22 @@ export type Entry =
   | { type: 'healed'; id: number }
   | { type: 'killed'; host: string; pids: readonly number[]; isDaemon: boolean }
   | { type: 'disk'; host: string; isFull: boolean }
+  // A job for the whole swarm. `owedBy` is how many must run it in the end.
+  | { type: 'wave accepted'; wave: string; jid: string; owedBy: number }
+  | { type: 'wave ran'; wave: string; jid: string; minion: string }
+  | { type: 'wave acknowledged'; jid: string; minion: string }
+  | { type: 'wave repeated'; jid: string; minion: string; master: string }
+  | { type: 'wave audited'; wave: string; jid: string; results: Readonly<Record<string, unknown>> }
+  // An outage of a master that had `swarm` and `real` minions. All but the `silent` had answered again after `tookMs`.
+  | {
+      type: 'drill';
+      kind: string;
+      host: string;
+      swarm: number;
+      real: number;
+      silent: readonly string[];
+      tookMs: number;
+    }
   // A daemon that ended by itself, or a wait that did not end.
   | { type: 'broke'; what: string };
 
@@ -59,6 +76,8 @@ export class History {
   add(entry: Entry): void {
     appendFileSync(this.path, `${JSON.stringify({ ...entry, ms: Math.round(performance.now()) })}\n`);
   }
+
+  readonly broke = (error: unknown): void => this.add({ type: 'broke', what: errorMessage(error) });
 
   read(): Entry[] {
     const lines = readFileSync(this.path, 'utf8').split('\n').slice(0, -1);

@@ -22,16 +22,21 @@ export class Host {
   readonly address: string;
   readonly configDir: string;
   readonly disk: string;
-  private readonly namespace: string;
+  /** The words that run a command within its network. */
+  readonly launcher: readonly [string, string];
+  private readonly megabytes: number;
+  private readonly hasClock: boolean;
   private readonly clockFile: string;
 
-  constructor(name: string, address: string) {
+  constructor(name: string, address: string, { megabytes = 64, hasClock = true } = {}) {
     this.name = name;
     this.address = address;
     this.configDir = `/run/hosts/${name}`;
     this.disk = join(this.configDir, 'disk');
     this.clockFile = join(this.configDir, 'clock');
-    this.namespace = `/run/netns/${name}`;
+    this.launcher = ['nsenter', `--net=/run/netns/${name}`];
+    this.megabytes = megabytes;
+    this.hasClock = hasClock;
   }
 
   async create(): Promise<void> {
@@ -39,7 +44,7 @@ export class Host {
     const { name, address, disk } = this;
     mkdirSync(disk, { recursive: true });
     await shell(`
-      mount -t tmpfs -o size=64m,mode=755 tmpfs ${disk}
+      mount -t tmpfs -o size=${this.megabytes}m,mode=755 tmpfs ${disk}
       ip netns add ${name}
       ip link add name ${name} type veth peer name eth0 netns ${name}
       ip link set dev ${name} master ${BRIDGE} up`);
@@ -49,7 +54,7 @@ export class Host {
 
   /** Runs within the host's network. */
   shell(script: string): Promise<void> {
-    return shell(`nsenter --net=${this.namespace} sh -e <<'END'\n${script}\nEND`);
+    return shell(`${this.launcher.join(' ')} sh -e <<'END'\n${script}\nEND`);
   }
 
   /** Its processes notice within a second. Their monotonic clock is left alone, as when a real clock is stepped. */
@@ -61,14 +66,15 @@ export class Host {
     const env = {
       PATH: `${BRINE_BIN}:${process.env.PATH}`,
       HOST_NAME: this.name,
-      LD_PRELOAD: FAKETIME,
+      LD_PRELOAD: this.hasClock ? FAKETIME : undefined,
       FAKETIME_TIMESTAMP_FILE: this.clockFile,
       FAKETIME_CACHE_DURATION: '1',
       FAKETIME_DONT_FAKE_MONOTONIC: '1',
       FAKETIME_FORCE_MONOTONIC_FIX: '0',
       NO_FAKE_STAT: '1',
     };
-    return spawn('nsenter', [`--net=${this.namespace}`, program, ...args], { env, stdio });
+    const [nsenter, namespace] = this.launcher;
+    return spawn(nsenter, [namespace, program, ...args], { env, stdio });
   }
 
   async run(program: string, args: readonly string[]): Promise<Ran> {

@@ -1,20 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { subscribeToEvents } from '@brine/events';
 import { textAt } from '@brine/values';
 import { waitFor } from '../../test/support/wait.ts';
 import { resultText, standingsOf } from './audit.ts';
 import type { Daemon } from './daemon.ts';
-import type { Door } from './door.ts';
+import { type Door, listen } from './door.ts';
 import type { History, Submitted } from './history.ts';
 import type { Host } from './host.ts';
 import type { Random } from './random.ts';
-import { masterOptions, STATE_TREE, type Topology } from './topology.ts';
+import { STATE_TREE, type Topology } from './topology.ts';
 
 const MEAN_PAUSE_MS = 250;
 const MAX_COMMANDS = 30;
-const RESUBSCRIBE_MS = 50;
 const WORK = join(STATE_TREE, 'work');
 const DEADLINES = { short: 2, long: 30 * 86_400 };
 const OWN_FUNCTIONS = ['cmd.run', 'state.apply'];
@@ -49,7 +47,7 @@ export class Load {
   }
 
   async run(doors: readonly Door[], seeded: Random): Promise<void> {
-    for (const master of this.topology.masters) void this.listen(master);
+    for (const master of this.topology.masters) this.recordReturns(master);
     for (let number = 0; !this.isStopped; number++) {
       const random = seeded.fork(number);
       await delay(random.between(0, 2 * MEAN_PAUSE_MS));
@@ -119,14 +117,11 @@ export class Load {
     if (standings) this.history.add({ type: 'answered', job, question, standings });
   }
 
-  private async listen(master: Daemon): Promise<void> {
-    for (const opts = masterOptions(master); ; await delay(RESUBSCRIBE_MS)) {
-      const subscribing = subscribeToEvents(opts, (tag, data) => {
-        const [, jid, minion] = /^salt\/job\/(\d+)\/ret\/(.+)$/.exec(tag) ?? [];
-        if (!jid || !minion || !OWN_FUNCTIONS.includes(textAt(data, 'fun') ?? '')) return;
-        this.history.add({ type: 'announced', jid, minion, result: resultText(data.get('return') ?? null) });
-      });
-      await subscribing.then(({ closed }) => closed).catch(() => {});
-    }
+  private recordReturns(master: Daemon): void {
+    void listen(master, (jid, minion, data) => {
+      if (!OWN_FUNCTIONS.includes(textAt(data, 'fun') ?? '')) return;
+      const result = resultText(data.get('return') ?? null);
+      this.history.add({ type: 'announced', jid, minion, result, master: master.host.name });
+    });
   }
 }

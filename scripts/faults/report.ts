@@ -9,6 +9,24 @@ function tally(title: string, names: readonly string[]): string {
   return `${title}: ${names.length}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`;
 }
 
+function clusterLines(timeline: Timeline): string[] {
+  const [ran, acknowledged, stored] = [
+    timeline.all('wave ran'),
+    timeline.all('wave acknowledged'),
+    timeline.all('wave audited'),
+  ];
+  if (ran.length === 0) return [];
+  const results = stored.reduce((total, wave) => total + Object.keys(wave.results).length, 0);
+  return [
+    `Swarm: ${stored.length} jobs, ${ran.length} runs, ${acknowledged.length} returns acknowledged, ${results} stored`,
+    ...timeline.all('drill').map(({ kind, swarm, real, silent, tookMs }) => {
+      const outcome =
+        silent.length > 0 ? `${silent.length} stayed silent` : `all answered after ${(tookMs / 1000).toFixed(1)} s`;
+      return `Drill ${kind}, with ${swarm} swarm and ${real} real minions: ${outcome}`;
+    }),
+  ];
+}
+
 export function report(entries: readonly Entry[], violations: readonly Violation[]): string {
   const timeline = new Timeline(entries);
   const states = (type: 'audited' | 'answered'): string[] =>
@@ -25,6 +43,7 @@ export function report(entries: readonly Entry[], violations: readonly Violation
     `Returns seen: ${timeline.all('announced').length} as events, ${timeline.all('printed').length} from salt`,
     tally('States on the way', states('answered')),
     tally('States in the end', states('audited')),
+    ...clusterLines(timeline),
     tally('Violations', rules),
     ...violations.slice(0, SHOWN_VIOLATIONS).map(({ rule, what }) => `  ${rule}: ${what.slice(0, 400)}`),
   ].join('\n');

@@ -4,8 +4,13 @@ import type { History } from './history.ts';
 import type { Random } from './random.ts';
 import type { Topology } from './topology.ts';
 
-const MEAN_PAUSE_MS = 300;
-const USUAL_MS = [300, 3000] as const;
+export interface Pace {
+  readonly meanPauseMs: number;
+  /** The least and the most that a fault usually lasts. */
+  readonly usualMs: readonly [number, number];
+}
+
+const BRISK: Pace = { meanPauseMs: 300, usualMs: [300, 3000] };
 /** Longer than it takes for heartbeats to give a peer up. */
 const LONG = { ms: [20_000, 45_000], chance: 0.01, leastFaultsLeft: 100 } as const;
 
@@ -19,9 +24,10 @@ export async function inflictFaults(
   topology: Topology,
   history: History,
   seeded: Random,
+  { meanPauseMs, usualMs } = BRISK,
 ): Promise<void> {
   const choices = faults.flatMap((fault) =>
-    (['masters', 'minions'] as const).flatMap((role) =>
+    (['masters', 'minions', 'databases'] as const).flatMap((role) =>
       Array.from({ length: fault.weights[role] ?? 0 }, () => ({ fault, daemons: topology[role] })),
     ),
   );
@@ -32,8 +38,8 @@ export async function inflictFaults(
     const { fault, daemons } = random.pick(choices);
     const daemon = random.pick(daemons);
     const isLong = random.chance(LONG.chance) && count - hits >= LONG.leastFaultsLeft;
-    const [least, most] = isLong ? LONG.ms : USUAL_MS;
-    const [lastsMs, pauseMs] = [random.between(least, most), random.between(0, 2 * MEAN_PAUSE_MS)];
+    const [least, most] = isLong ? LONG.ms : usualMs;
+    const [lastsMs, pauseMs] = [random.between(least, most), random.between(0, 2 * meanPauseMs)];
     const last = async (): Promise<void> => {
       if (++hits % 100 === 0) console.error(`${hits} faults`);
       history.add({ type: 'fault', id, kind: fault.kind, host: daemon.host.name });

@@ -8,12 +8,21 @@ import type { History } from './history.ts';
 import { BRIDGE, Host, shell } from './host.ts';
 
 export const STATE_TREE = '/run/states';
-const SUBNET = '10.0.0';
+export const SUBNET = '10.0.0';
+export const MASTER_CONFIG = {
+  auto_accept: true,
+  file_roots: { base: [STATE_TREE] },
+  timeout: 2,
+  gather_job_timeout: 3,
+};
+/** Short pauses, so that more of the run is spent at work. */
+export const BRISK_MINION = { recon_default: 200, recon_max: 1000 };
 
 /** Who is in the fleet. Faults and load choose among these, and assume nothing about their number. */
 export interface Topology {
   readonly masters: readonly Daemon[];
   readonly minions: readonly Daemon[];
+  readonly databases: readonly Daemon[];
 }
 
 export interface TopologyOptions {
@@ -27,25 +36,29 @@ export function masterOptions({ host }: Daemon): Dict {
   return loadMasterConfig({ configDir: host.configDir }).opts;
 }
 
-export async function startSingleMaster(options: TopologyOptions): Promise<Topology> {
+export async function openNetwork(): Promise<void> {
   await shell(`
     ip link add name ${BRIDGE} type bridge
     ip address add ${SUBNET}.254/24 dev ${BRIDGE}
     ip link set dev ${BRIDGE} up`);
   mkdirSync(STATE_TREE);
-  const master = await install(options, 'master', new Host('boss', `${SUBNET}.1`), {
-    auto_accept: true,
-    file_roots: { base: [STATE_TREE] },
-    timeout: 2,
-    gather_job_timeout: 3,
-  });
-  const hosts = Array.from({ length: options.minions }, (_, n) => new Host(`m${n + 1}`, `${SUBNET}.${n + 11}`));
-  // Short pauses, so that more of the run is spent at work.
-  const config = { master: master.host.address, recon_default: 200, recon_max: 1000 };
-  const minions = await Promise.all(hosts.map((host) => install(options, 'minion', host, config)));
-  for (const { disk } of options.hasJournal ? [] : hosts) writeFileSync(join(disk, 'cache/journal'), '');
+}
+
+export async function startSingleMaster(options: TopologyOptions): Promise<Topology> {
+  await openNetwork();
+  const master = await install(options, 'master', new Host('boss', `${SUBNET}.1`), MASTER_CONFIG);
+  const minions = await installMinions(options, () => ({ master: master.host.address }));
   for (const daemon of [master, ...minions]) daemon.start();
-  return { masters: [master], minions };
+  return { masters: [master], minions, databases: [] };
+}
+
+export async function installMinions(options: TopologyOptions, configOf: (index: number) => object): Promise<Daemon[]> {
+  const hosts = Array.from({ length: options.minions }, (_, n) => new Host(`m${n + 1}`, `${SUBNET}.${n + 11}`));
+  const minions = await Promise.all(
+    hosts.map((host, n) => install(options, 'minion', host, { ...BRISK_MINION, ...configOf(n) })),
+  );
+  for (const { disk } of options.hasJournal ? [] : hosts) writeFileSync(join(disk, 'cache/journal'), '');
+  return minions;
 }
 
 /** Waits until every minion answers every master. */
@@ -57,7 +70,7 @@ export async function awaitAnswers({ masters, minions }: Topology, seconds: numb
   }
 }
 
-async function install({ history, logFolder }: TopologyOptions, role: string, host: Host, config: object) {
+export async function install({ history, logFolder }: TopologyOptions, role: string, host: Host, config: object) {
   await host.create();
   mkdirSync(join(host.disk, 'cache'));
   const places = { root_dir: host.disk, pki_dir: '/pki', cachedir: '/cache', sock_dir: '/sock' };

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { Cipher, type KeyObject, parsePublicKey, rsaVerify, signingDigest, x931Verify } from '@brine/crypto';
 import { compileTarget, type Target } from '@brine/match';
 import { bytesAt, type Endpoint, endpoint, unseal } from '@brine/transport';
-import { Dict, textAt, unpack } from '@brine/values';
+import { Dict, numberAt, textAt, unpack } from '@brine/values';
 
 const REMEMBERED_PUBLICATIONS = 32;
 
@@ -26,7 +26,8 @@ export class MasterView {
     const [, host, port] = /^(.+):(\d+)$/.exec(address) ?? [];
     if (!host) throw new Error(`A master is given as HOST:PORT, not as ${address}`);
     this.address = address;
-    this.endpoint = endpoint(opts, host, Number(port));
+    const patienceMs = (numberAt(opts, 'master_alive_interval') ?? 0) * 1000 || undefined;
+    this.endpoint = { ...endpoint(opts, host, Number(port)), patienceMs };
   }
 
   pin(pem: string): void {

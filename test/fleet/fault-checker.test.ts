@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { check } from '../../scripts/faults/checker.ts';
+import { checkCluster } from '../../scripts/faults/cluster/checker.ts';
 import { Random } from '../../scripts/faults/random.ts';
 import { trendOf } from '../../scripts/soak/flatness.ts';
 
@@ -13,7 +14,7 @@ const sent = (more = {}) => [
 ];
 const started = { type: 'started', job, minion, worker: 7 };
 const finished = { type: 'finished', job, minion };
-const announced = (result = RIGHT) => ({ type: 'announced', jid, minion, result });
+const announced = (result = RIGHT) => ({ type: 'announced', jid, minion, result, master: 'boss1' });
 const killed = (pids, isDaemon = false) => ({ type: 'killed', host: minion, pids, isDaemon });
 const disk = (isFull) => ({ type: 'disk', host: minion, isFull });
 const standings = (state) => ({ [minion]: typeof state === 'string' ? { state } : state });
@@ -35,6 +36,7 @@ const rulesBrokenBy = (entries) =>
 
 it.each([
   ['a job that is done', [ran, announced(), done]],
+  ['a return that each master announces', [ran, announced(), { ...announced(), master: 'boss2' }, done]],
   ['a job that fails as told', [sent({ exitCode: 3 }), started, finished, audited('failed', RIGHT)]],
   ['a job that was never stored', [sent()[0]]],
   ['a minion that was away', [sent(), audited(AWAY)]],
@@ -77,6 +79,31 @@ it.each([
 
 it('fails a run in which nothing happened', () => {
   expect(check([])).toMatchObject([{ rule: 'broke' }]);
+});
+
+const wave = 'wave-1';
+const waveSent = (owedBy = 0) => ({ type: 'wave accepted', wave, jid, owedBy });
+const [waveRan, acknowledged] = ['wave ran', 'wave acknowledged'].map((type) => ({ type, wave, jid, minion }));
+const waveHeld = (results) => ({ type: 'wave audited', wave, jid, results });
+const sound = [waveSent(1), waveRan, acknowledged, waveHeld({ m1: wave })];
+const drill = (tookMs, silent = []) => ({ type: 'drill', kind: 'kill-master', host: 'boss1', tookMs, silent });
+
+it.each([
+  ['a sound run', [sound, drill(10_000)], []],
+  ['an acknowledged return that is gone', [waveSent(), waveRan, acknowledged, waveHeld({})], ['lost']],
+  ['a changed return', [waveSent(), waveRan, acknowledged, waveHeld({ m1: 'wave-2' })], ['lost']],
+  ['a job that is gone', [sound, { ...waveSent(), wave: 'wave-2', jid: '2' }], ['lost']],
+  ['a second run', [sound, { ...waveRan, jid: '2' }], ['twice']],
+  ['a job stored twice', [sound, { ...waveHeld({}), jid: '2' }], ['twice']],
+  ['a second announcement', [sound, { type: 'wave repeated', jid, minion, master: 'boss1' }], ['twice']],
+  ['a return that nobody took', [sound, { ...waveRan, minion: 'm2' }], ['unknown']],
+  ['an undelivered job', [sound, waveSent(2)], ['unknown']],
+  ['a result out of nothing', [waveRan, acknowledged, waveHeld({ m1: wave, m2: wave })], ['untrue']],
+  ['a late failover', [sound, drill(10_001)], ['slow']],
+  ['a minion that stays away', [sound, drill(900, ['m1'])], ['slow']],
+  ['an idle swarm', [], ['broke']],
+])('judges %s in a cluster', (_, entries, rules) => {
+  expect(checkCluster(entries.flat()).map(({ rule }) => rule)).toEqual(rules);
 });
 
 it('draws the same choices from the same seed', () => {

@@ -32,6 +32,10 @@ export class Server {
     return server;
   }
 
+  get pid() {
+    return this.child?.pid as number;
+  }
+
   /** Runs a program to its end, as the server's account. */
   prepare(program: string, args: string[]) {
     execFileSync(program, args, { ...ACCOUNT, cwd: this.folder, stdio: 'pipe' });
@@ -74,22 +78,31 @@ export class Server {
 
 export const POSTGRES_PASSWORD = 'planted-pg-secret';
 
-/** PostgreSQL, with TLS on offer, and a user `salt` who needs a password. */
-export async function startPostgres() {
+export function postgresProgram(name: string) {
   const version = listDirIfExists('/usr/lib/postgresql').at(-1) ?? 'VERSION';
-  const program = (name: string) => installed(`/usr/lib/postgresql/${version}/bin/${name}`, 'postgresql');
+  return installed(`/usr/lib/postgresql/${version}/bin/${name}`, 'postgresql');
+}
+
+/** PostgreSQL, with TLS on offer, and a user `salt` who needs a password. It flushes to disk only for a benchmark. */
+export async function startPostgres({ fsync = false } = {}) {
   const server = await Server.create();
   const [data, { key, cert }] = [join(server.folder, 'data'), server.certificate()];
   const access = ['-U', 'salt', '--auth-local=trust', '--auth-host=scram-sha-256'];
-  server.prepare(program('initdb'), ['-D', data, ...access, '-E', 'UTF8', '--no-locale', '--no-sync']);
+  server.prepare(postgresProgram('initdb'), ['-D', data, ...access, '-E', 'UTF8', '--no-locale', '--no-sync']);
   const query = async (sql: string, database = 'salt') => {
     const client = new Client({ host: server.folder, port: server.port, user: 'salt', database });
     await client.connect();
     return (await client.query(sql).finally(() => client.end())).rows;
   };
-  const options = ['listen_addresses=127.0.0.1', 'fsync=off', 'ssl=on', `ssl_cert_file=${cert}`, `ssl_key_file=${key}`];
+  const options = [
+    'listen_addresses=127.0.0.1',
+    `fsync=${fsync}`,
+    'ssl=on',
+    `ssl_cert_file=${cert}`,
+    `ssl_key_file=${key}`,
+  ];
   const args = ['-D', data, '-p', `${server.port}`, '-k', server.folder, ...options.flatMap((text) => ['-c', text])];
-  const start = () => server.start(program('postgres'), args, () => query('SELECT 1', 'postgres'));
+  const start = () => server.start(postgresProgram('postgres'), args, () => query('SELECT 1', 'postgres'));
   await start();
   await query(`ALTER USER salt PASSWORD '${POSTGRES_PASSWORD}'`, 'postgres');
   await query('CREATE DATABASE salt', 'postgres');
@@ -100,6 +113,7 @@ export async function startPostgres() {
     settings: { host: '127.0.0.1', port: server.port, user: 'salt', pass: POSTGRES_PASSWORD },
     cert,
     query,
+    pid: () => server.pid,
     /** As `query`, with no rows until the returner has created its table. */
     rows: (sql: string, database?: string) =>
       query(sql, database).catch((error) => (error.code === '42P01' ? [] : Promise.reject(error))),

@@ -1,0 +1,93 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { textAt } from '@brine/values';
+import { waitFor } from '../../../test/support/wait.ts';
+import type { Daemon } from '../daemon.ts';
+import { type Door, listen } from '../door.ts';
+import type { Fault } from '../faults.ts';
+import type { History } from '../history.ts';
+import type { Random } from '../random.ts';
+import { FAILOVER_LIMIT_MS } from './checker.ts';
+import type { ClusterTopology } from './topology.ts';
+
+const CALL_EVERY_MS = 500;
+/** Long enough past the limit to show by how much it was missed. */
+const GIVE_UP_MS = 2 * FAILOVER_LIMIT_MS;
+const RECOVERY_SECONDS = 120;
+
+/** Outages of one master at a time, in a cluster that is otherwise sound, with the time until every minion answers again. */
+export class Drills {
+  private readonly topology: ClusterTopology;
+  private readonly history: History;
+  private readonly doors: readonly Door[];
+  private readonly ids: readonly string[];
+  private rollCalls = 0;
+  private onAnswer = (_master: Daemon, _minion: string, _word: string | undefined): void => {};
+
+  constructor(topology: ClusterTopology, history: History, doors: readonly Door[], ids: readonly string[]) {
+    this.topology = topology;
+    this.history = history;
+    this.doors = doors;
+    this.ids = ids;
+    for (const master of topology.masters) {
+      void listen(master, (_, minion, data) => this.onAnswer(master, minion, textAt(data, 'return')));
+    }
+  }
+
+  /** The kinds take turns. */
+  async run(outages: readonly Fault[], count: number, seeded: Random): Promise<void> {
+    for (let number = 0; number < count; number++) {
+      const [{ kind, inflict }, random] = [outages[number % outages.length] as Fault, seeded.fork(number)];
+      const { victim, served } = await this.chooseVictim();
+      const witness = random.pick(this.topology.masters.filter((master) => master !== victim));
+      const since = performance.now();
+      const last = async (): Promise<void> => {
+        const { silent, lastAnswerAt } = await this.callRoll(witness, GIVE_UP_MS);
+        const tookMs = Math.round(lastAnswerAt - since);
+        this.history.add({ type: 'drill', kind, host: victim.host.name, ...served, silent, tookMs });
+      };
+      await inflict({ daemon: victim, random, history: this.history, last });
+      await this.awaitAnswers(victim);
+    }
+  }
+
+  /** Waits until every minion answers a job from this master. */
+  async awaitAnswers(master: Daemon): Promise<void> {
+    const { silent } = await this.callRoll(master, RECOVERY_SECONDS * 1000);
+    if (silent.length > 0)
+      throw new Error(`${silent.length} minions do not answer ${master.host.name}, such as ${silent[0]}`);
+  }
+
+  /** Of the masters that have a real minion, the one with most of the swarm. */
+  private chooseVictim(): Promise<{ victim: Daemon; served: { swarm: number; real: number } }> {
+    const { masters, swarmHost } = this.topology;
+    const count = async (victim: Daemon) => {
+      const { stdout } = await victim.host.run('ss', ['-Htn', 'state', 'established', 'sport', '=', ':4505']);
+      const lines = stdout.split('\n').filter(Boolean);
+      const swarm = lines.filter((line) => line.includes(`${swarmHost.address}:`)).length;
+      return { victim, served: { swarm, real: lines.length - swarm } };
+    };
+    return waitFor('a master with minions', async () => {
+      const loads = await Promise.all(masters.map(count));
+      const weight = ({ served }: (typeof loads)[number]): number =>
+        Math.min(1, served.real) * this.ids.length + served.swarm;
+      return loads.filter((load) => weight(load) > 0).sort((a, b) => weight(b) - weight(a))[0];
+    });
+  }
+
+  /** Sends a plain job to whoever has not answered, again and again: a minion misses what is sent while it is away. */
+  private async callRoll(master: Daemon, limitMs: number): Promise<{ silent: string[]; lastAnswerAt: number }> {
+    const [word, silent, start] = [`roll-call-${this.rollCalls++}`, new Set(this.ids), performance.now()];
+    const { client } = this.doors.find(({ host }) => host === master.host) as Door;
+    let lastAnswerAt = start;
+    this.onAnswer = (from, minion, answer) => {
+      if (from === master && answer === word && silent.delete(minion)) lastAnswerAt = performance.now();
+    };
+    while (silent.size > 0 && performance.now() - start < limitMs) {
+      await client.publish({ tgt: [...silent], tgtType: 'list', fun: 'test.echo', arg: [word] }).catch(() => {});
+      await delay(CALL_EVERY_MS);
+      // While answers pour in, a further call would only double them.
+      while (silent.size > 0 && performance.now() - lastAnswerAt < CALL_EVERY_MS / 5) await delay(CALL_EVERY_MS / 5);
+    }
+    return { silent: [...silent], lastAnswerAt };
+  }
+}
