@@ -19,8 +19,12 @@ const TCP_USER_TIMEOUT = 18;
 
 export function keepAliveOf(opts: Dict): KeepAlive | undefined {
   if (!truthy(opts.get('tcp_keepalive'))) return undefined;
-  const at = (name: string): number => Math.max(0, numberAt(opts, `tcp_keepalive_${name}`) ?? 0);
-  return { idleSeconds: at('idle'), intervalSeconds: at('intvl'), count: at('cnt') };
+  const at = (name: string): number => Math.max(0, numberAt(opts, name) ?? 0);
+  return {
+    idleSeconds: at('tcp_keepalive_idle'),
+    intervalSeconds: at('tcp_keepalive_intvl'),
+    count: at('tcp_keepalive_cnt'),
+  };
 }
 
 /** For a socket that is connected. */
