@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { clusterRows } from './cluster.ts';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
@@ -20,6 +21,7 @@ const PARTS = new Map([
   ['python', pythonRows],
   ['presence', presenceRows],
   ['restart', restartRows],
+  ['cluster', clusterRows],
 ]);
 
 async function main(names: string[]): Promise<void> {

@@ -35,7 +35,7 @@ function ticksOf(pid: number): number[] {
     .map(Number);
 }
 
-const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
+export const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 /** CPU time so far of daemons and all their processes, those that have ended included. */
 export function cpuSeconds(...roots: number[]): number {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { check } from './checker.ts';
 import { checkCluster } from './cluster/checker.ts';
-import { CLUSTER_FAULTS } from './cluster/faults.ts';
+import { CLUSTER_FAULTS, SABOTAGE } from './cluster/faults.ts';
 import { runCluster } from './cluster/run.ts';
 import { FAULTS, type Fault } from './faults.ts';
 import { History } from './history.ts';
@@ -18,7 +18,6 @@ const CLUSTER_OPTIONS = {
   swarm: { type: 'string' },
   drills: { type: 'string' },
   'no-failover': { type: 'boolean' },
-  'no-durability': { type: 'boolean' },
 } as const;
 
 const OPTIONS = {
@@ -56,14 +55,13 @@ async function main(): Promise<boolean> {
     random: new Random(values.seed),
     count: wholeNumber('count', values.count ?? (cluster ? '40' : '1000'), cluster ? 0 : 1, 100_000),
     minions: wholeNumber('minions', values.minions, 1, 200),
-    faults: values.only?.split(',').map((name) => faultNamed(known, name)) ?? known,
+    faults: values.only?.split(',').map((name) => faultNamed(cluster ? [...known, SABOTAGE] : known, name)) ?? known,
     hasJournal: !values['no-journal'],
   };
   const ofCluster = {
     swarm: wholeNumber('swarm', values.swarm ?? '1000', 1, 10_000),
     drills: wholeNumber('drills', values.drills ?? '6', 0, 1000),
     hasFailover: !values['no-failover'],
-    isDurable: !values['no-durability'],
   };
   console.log(`Seed: ${values.seed}`);
   const { healedAt } = await (cluster ? runCluster({ ...plan, ...ofCluster }) : runSingleMaster(plan));

@@ -148,7 +148,7 @@ export class Fleet {
   }
 
   /** Resolves when the master answers. From then on, its events are collected in `events`. */
-  async startMaster(flavour: Flavour = 'brine') {
+  async startMaster(flavour: Flavour = 'brine', { collectsEvents = true } = {}) {
     const master = this.start(flavour, 'salt-master', ['-c', this.masterDir]);
     this.master = master;
     await waitFor('the master', async () => {
@@ -156,6 +156,7 @@ export class Fleet {
       const bus = await accepts({ path: join(this.masterDir, 'sock/master_event_pub.ipc') });
       return bus && (await accepts({ port: this.retPort, host: this.loopback }));
     });
+    if (!collectsEvents) return master;
     await subscribeToEvents(this.masterOptions(), (tag, data) => this.events.push({ tag, data }));
     return master;
   }

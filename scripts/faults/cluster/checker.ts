@@ -2,7 +2,14 @@ import type { Violation } from '../checker.ts';
 import type { Entry } from '../history.ts';
 import { type Placed, Timeline } from '../timeline.ts';
 
-export const FAILOVER_LIMIT_MS = 10_000;
+const FAILOVER_MS = 10_000;
+/** The default of the option. A master without its database is not dead, and keeps its minions for this long. */
+const CLUSTER_TIMEOUT_MS = 10_000;
+
+/** How soon every minion must answer again, from the start of an outage. */
+export function failoverLimitMs(kind: string): number {
+  return FAILOVER_MS + (kind === 'cut-master-from-database' ? CLUSTER_TIMEOUT_MS : 0);
+}
 
 /** Holds the swarm's jobs and the drills to the promises of a cluster. The real minions' jobs are for `check`. */
 export function checkCluster(entries: readonly Entry[]): Violation[] {
@@ -47,7 +54,7 @@ function* checkWaves(timeline: Timeline): Generator<Violation> {
 function checkDrill({ kind, host, silent, tookMs }: Placed<'drill'>): Violation[] {
   if (silent.length > 0)
     return [{ rule: 'slow', what: `${kind} on ${host}: ${silent.length} did not answer again, such as ${silent[0]}` }];
-  return tookMs > FAILOVER_LIMIT_MS
+  return tookMs > failoverLimitMs(kind)
     ? [{ rule: 'slow', what: `${kind} on ${host}: the last minion answered after ${tookMs} ms` }]
     : [];
 }

@@ -6,12 +6,12 @@ import { type Door, listen } from '../door.ts';
 import type { Fault } from '../faults.ts';
 import type { History } from '../history.ts';
 import type { Random } from '../random.ts';
-import { FAILOVER_LIMIT_MS } from './checker.ts';
+import { failoverLimitMs } from './checker.ts';
 import type { ClusterTopology } from './topology.ts';
 
 const CALL_EVERY_MS = 500;
 /** Long enough past the limit to show by how much it was missed. */
-const GIVE_UP_MS = 2 * FAILOVER_LIMIT_MS;
+const OVERTIME_MS = 10_000;
 const RECOVERY_SECONDS = 120;
 
 /** Outages of one master at a time, in a cluster that is otherwise sound, with the time until every minion answers again. */
@@ -41,7 +41,7 @@ export class Drills {
       const witness = random.pick(this.topology.masters.filter((master) => master !== victim));
       const since = performance.now();
       const last = async (): Promise<void> => {
-        const { silent, lastAnswerAt } = await this.callRoll(witness, GIVE_UP_MS);
+        const { silent, lastAnswerAt } = await this.callRoll(witness, failoverLimitMs(kind) + OVERTIME_MS);
         const tookMs = Math.round(lastAnswerAt - since);
         this.history.add({ type: 'drill', kind, host: victim.host.name, ...served, silent, tookMs });
       };

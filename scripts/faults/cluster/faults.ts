@@ -1,4 +1,5 @@
 import { processTree } from '@brine/host';
+import { postgresProgram } from '../../../test/support/servers.ts';
 import { waitFor } from '../../../test/support/wait.ts';
 import { BOTH_WAYS, FAULTS, type Fault, filter, outage, type Scene } from '../faults.ts';
 import type { Pace } from '../schedule.ts';
@@ -44,6 +45,18 @@ export const OUTAGES: readonly Fault[] = [
   ofMaster('freeze-master', ofSingleMaster('freeze-daemon').inflict),
   ofMaster('restart-master', outage('SIGTERM')),
 ];
+
+/** No cluster survives this one. It runs only when it is named, to show that the suite can fail. */
+export const SABOTAGE: Fault = {
+  kind: 'erase-returns',
+  weights: { databases: 1 },
+  async inflict({ daemon: { host }, last }) {
+    await last();
+    await host.shell(
+      `${postgresProgram('psql')} -h ${host.address} -U salt -c 'DELETE FROM brine_faults.returns' postgres`,
+    );
+  },
+};
 
 export const CLUSTER_FAULTS: readonly Fault[] = [
   ...OUTAGES,

@@ -25,8 +25,6 @@ export const MINION_ADDRESSES = `${SUBNET}.10-${SUBNET}.253`;
 export interface ClusterOptions extends TopologyOptions {
   /** Without it, each minion knows one master only. */
   readonly hasFailover: boolean;
-  /** Without it, the database acknowledges what it has not written. */
-  readonly isDurable: boolean;
 }
 
 export interface ClusterTopology extends Topology {
@@ -39,7 +37,7 @@ export async function startCluster(options: ClusterOptions): Promise<ClusterTopo
   const config = {
     ...MASTER_CONFIG,
     cluster_id: 'faults',
-    store_url: `postgresql://salt@${DATABASE_ADDRESS}/postgres`,
+    store_url: `postgresql://salt@${DATABASE_ADDRESS}/postgres?sslmode=disable`,
   };
   const hosts = Array.from({ length: MASTERS }, (_, n) => new Host(`boss${n + 1}`, `${SUBNET}.${n + 1}`));
   const masters = await Promise.all(hosts.map((host) => install(options, 'master', host, config)));
@@ -56,7 +54,7 @@ export async function startCluster(options: ClusterOptions): Promise<ClusterTopo
   return { masters, minions, databases: [database], swarmHost };
 }
 
-async function startDatabase({ history, logFolder, isDurable }: ClusterOptions): Promise<Daemon> {
+async function startDatabase({ history, logFolder }: ClusterOptions): Promise<Daemon> {
   const host = new Host('database', DATABASE_ADDRESS, { megabytes: 2048, hasClock: false });
   await host.create();
   const data = join(host.disk, 'data');
@@ -71,13 +69,12 @@ async function startDatabase({ history, logFolder, isDurable }: ClusterOptions):
     'unix_socket_directories=',
     // The shared memory of a server that was killed outlives it.
     'dynamic_shared_memory_type=mmap',
-    ...(isDurable ? [] : ['synchronous_commit=off', 'wal_writer_delay=10s']),
   ];
   const args = [...AS_NOBODY, postgresProgram('postgres'), '-D', data, ...settings.flatMap((each) => ['-c', each])];
   const database = new Daemon(host, 'setpriv', history, logFolder, args);
   database.start();
   const isReady = async () =>
-    (await host.run(postgresProgram('pg_isready'), ['-h', host.address, '-U', 'salt'])).status === 0;
+    (await host.run(postgresProgram('pg_isready'), ['-h', host.address, '-U', 'salt', '-d', 'postgres'])).status === 0;
   await waitFor('PostgreSQL', isReady);
   return database;
 }
