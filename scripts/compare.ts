@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { UserError } from '@brine/host';
 import { Command } from 'commander';
 import { type Case, findCases, inBatches, labelOf, readCases } from './compare/cases.ts';
+import { checkCases } from './compare/check.ts';
 import { takeSnapshot } from './compare/files.ts';
 import { judge, type Observe, type Verdict } from './compare/judge.ts';
 import { Roots } from './compare/roots.ts';
@@ -14,6 +15,7 @@ interface Options {
   readonly only: string;
   readonly grains: string;
   readonly apply?: true;
+  readonly check?: true;
   readonly prepare?: string;
   readonly cache?: string;
   readonly verbose?: true;
@@ -76,6 +78,7 @@ async function compare(folder: string, options: Options): Promise<void> {
   const all = options.cases ? readCases(options.cases, folder, options.grains) : findCases(folder, options.grains);
   const cases = all.filter((each) => new RegExp(options.only).test(labelOf(each)));
   if (cases.length === 0) throw new UserError(`There is no case to compare in ${folder}`);
+  if (options.check) return checkCases(cases, options.verbose === true);
   const roots = new Roots(options.apply ? 'apply' : 'compile');
   try {
     if (options.prepare) roots.prepare(resolve(options.prepare));
@@ -100,6 +103,7 @@ new Command('npm run compare --')
   .option('--only <regex>', 'only the cases whose label matches', '')
   .option('--grains <yaml>', "a mapping to set over the host's grains", '{}')
   .option('--apply', 'apply each case twice, and compare the results and the files')
+  .option('--check', 'run state.check on each case, in place of a comparison')
   .option('--prepare <script>', 'a shell script whose changes every root starts with')
   .option('--cache <folder>', "keep Salt's answers here, and use them again")
   .option('--verbose', 'print whole diffs, and what fails in Salt')

@@ -3,6 +3,8 @@ import { naclFunctions } from '@brine/render';
 import { batchRunners } from './batch.ts';
 import { cacheRunners } from './cache.ts';
 import { bankRunners } from './cache-banks.ts';
+import { exportGrains } from './check/grains-files.ts';
+import { checkTrees } from './check/runner.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
 import { fileserverRunners } from './fileserver.ts';
@@ -34,6 +36,8 @@ export const runners: readonly AnyRunner[] = [
   ...batchRunners,
   ...cacheRunners,
   ...bankRunners,
+  checkTrees,
+  exportGrains,
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
   ...instantRunners,
   ...fileserverRunners,

@@ -24,6 +24,15 @@ export function knownMinions(context: RunnerContext, tgt: Value = '*', type = 'g
       const part = (kind: CachedKind): Dict => dictAt(cached, kind) ?? new Dict();
       return { id, grains: part('grains'), pillar: part('pillar'), mine: part('mine') };
     });
+  return fittingTarget(context, minions, tgt, type);
+}
+
+export function fittingTarget<M extends Omit<KnownMinion, 'mine'>>(
+  context: RunnerContext,
+  minions: readonly M[],
+  tgt: Value,
+  type: string,
+): M[] {
   try {
     return minions.filter(compileTarget(tgt, type, { nodegroups: dictAt(context.opts, 'nodegroups') }).matches);
   } catch (error) {

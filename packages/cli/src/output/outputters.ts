@@ -12,6 +12,7 @@ import {
 } from '@brine/values';
 import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
+import { formatCheck } from './check.ts';
 import { formatFailures, formatHealth } from './health.ts';
 import { HighstateReport } from './highstate/report.ts';
 import { formatNested } from './nested.ts';
@@ -53,6 +54,7 @@ const OUTPUTTERS = new Map<string, Outputter>([
   ['newline_values_only', formatValuesOnly],
   ['health', (data, { style }) => formatHealth(data, style)],
   ['failures', (data, { style }) => formatFailures(data, style)],
+  ['check', (data, { style }) => formatCheck(data, style)],
   ['quiet', () => ''],
 ]);
 

@@ -28,7 +28,7 @@ import { linkAsUser } from '../command/login.ts';
 import { accountToBecome, become } from '../daemon/account.ts';
 import { detach, reportStart, wasDetached } from '../daemon/detach.ts';
 import { printDocs } from '../output/docs.ts';
-import { apartFromInstallation, MIGRATE_CHECK } from './detached-check.ts';
+import { apartIfNeeded } from './detached-check.ts';
 
 export const SALT_RUN: CommandSpec = {
   name: 'salt-run',
@@ -54,7 +54,7 @@ const HEALTH_CHECK = 'health.check';
 /** To a monitoring system, 1 is only a warning. A check that cannot even run must not pass for one. */
 export async function saltRun(line: CommandLine): Promise<number> {
   try {
-    return await (line.words[0] === MIGRATE_CHECK ? apartFromInstallation(line, runAndShow) : runAndShow(line));
+    return await apartIfNeeded(line, runAndShow);
   } catch (error) {
     if (line.words[0] !== HEALTH_CHECK || error instanceof UsageError) throw error;
     print(`CRITICAL: the master cannot be checked: ${errorMessage(error)}`);

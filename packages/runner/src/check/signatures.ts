@@ -1,0 +1,51 @@
+import { type AnyState, acceptsKeyword } from '@brine/plugin';
+import { argumentsFor } from '@brine/state';
+import { closestName, type Dict, didYouMean, str, truthy } from '@brine/values';
+import type { Finding } from './findings.ts';
+import type { Site } from './site.ts';
+
+/** A fault of one state, and the key that it is at. */
+export type StateFault = Omit<Finding, 'position' | 'tree'> & { readonly key: string };
+
+/** The faults of a state's function and of the names of its arguments. `isBrine` is false for a Salt minion. */
+export function signatureFaults(site: Site, name: string, low: Dict, isBrine: boolean): StateFault[] {
+  const { otherStates } = site;
+  const { states } = site.jobParts;
+  if (otherStates.isCustom(name)) return [];
+  const state = states.get(name);
+  if (state) return argumentFaults(state, name, low);
+  const fault = { kind: 'unknown-function', key: name } as const;
+  if (!otherStates.has(name)) {
+    return [{ ...fault, severity: 'error', cause: `There is no state ${name}.${states.advice(name)}` }];
+  }
+  if (!otherStates.isSalts(name)) return [];
+  const cause = `${name} is not checked: it is Salt's${isBrine ? ', and this minion needs python_long_tail for it' : ''}`;
+  return [{ ...fault, severity: 'unjudged', cause }];
+}
+
+function argumentFaults(state: AnyState, name: string, low: Dict): StateFault[] {
+  const params = Object.entries(state.params);
+  const named = params.filter(([, { role }]) => role === 'named').map(([key]) => key);
+  const faults = named
+    .filter((key) => state.params[key]?.fallback === undefined && !low.has(key))
+    .map(
+      (key): StateFault => ({
+        severity: 'error',
+        kind: 'missing-argument',
+        key: name,
+        cause: `${name} needs '${key}'`,
+      }),
+    );
+  // A state that takes a template hands it what it does not know, and without one drops that.
+  const isIdle = name.startsWith('file.') && named.includes('template') && !truthy(low.get('template'));
+  const drops = isIdle || params.some(([, { role }]) => role === 'ignoredKeywords');
+  for (const key of argumentsFor(state, low).keys().map(str)) {
+    if (named.includes(key)) continue;
+    const isRefused = !acceptsKeyword(state.params, key);
+    if (!isRefused && !drops && closestName(key, named) === undefined) continue;
+    const fate = isRefused ? '' : drops ? ', and is ignored' : ', and is only passed on';
+    const cause = `'${key}' is not an argument of ${name}${fate}.${didYouMean(key, named)}`;
+    faults.push({ severity: isRefused ? 'error' : 'warning', kind: 'unknown-argument', key, cause });
+  }
+  return faults;
+}
