@@ -120,9 +120,11 @@ export function fleetFiles(minions: number): Record<string, string> {
     'states/top.sls': `base:\n  '*': [${BASE}]\n${roles.map(([role, sls]) => `  'G@role:${role}': [${sls}]\n`).join('')}`,
     'states/users.sls': USERS,
     'states/host.sls': HOST,
-    'pillar/top.sls': "base:\n  '*':\n    - users\n    - site\n    - roles.{{ grains.role }}\n    - hosts.{{ grains.id }}\n",
+    'pillar/top.sls':
+      "base:\n  '*':\n    - users\n    - site\n    - roles.{{ grains.role }}\n    - hosts.{{ grains.id }}\n",
     'pillar/users.sls': `users:\n${lines(10, (n) => `  admin${n}: {uid: ${2000 + n}, key: AAAAC3NzaC1lZDI1NTE5${n}}`)}`,
-    'pillar/site.sls': "{% for name in ['ntp', 'logging'] %}\n{{ name }}:\n  settings: {server: {{ name }}.{{ grains.site }}}\n{% endfor %}",
+    'pillar/site.sls':
+      "{% for name in ['ntp', 'logging'] %}\n{{ name }}:\n  settings: {server: {{ name }}.{{ grains.site }}}\n{% endfor %}",
     ...Object.assign({}, ...SERVICES.map(formula)),
   };
   for (const [role, services] of roles) {

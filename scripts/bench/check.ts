@@ -15,10 +15,20 @@ export async function* checkRows(): AsyncGenerator<Row> {
     for (const [path, text] of Object.entries({ ...fleetFiles(MINIONS), ...FAULT })) fleet.write(path, text);
     let states = 0;
     const check = async (): Promise<void> => {
-      const { stdout } = await fleet.run('salt-run', ['state.check', `grains=${join(fleet.root, 'grains')}`, '--out=json']);
+      const { stdout } = await fleet.run('salt-run', [
+        'state.check',
+        `grains=${join(fleet.root, 'grains')}`,
+        '--out=json',
+      ]);
       const report = JSON.parse(stdout);
-      const errors = report.errors.map(({ line, minions }: { line: number; minions: string[] }) => [line, minions.length]);
-      deepStrictEqual([report.minions, errors, report.warnings, report.unjudged], [MINIONS, [[2, MINIONS / 5]], [], []]);
+      const errors = report.errors.map(({ line, minions }: { line: number; minions: string[] }) => [
+        line,
+        minions.length,
+      ]);
+      deepStrictEqual(
+        [report.minions, errors, report.warnings, report.unjudged],
+        [MINIONS, [[2, MINIONS / 5]], [], []],
+      );
       states = report.states;
     };
     const row = await alternate('', 3, contender(fleet, check));

@@ -52,7 +52,8 @@ export function checkCases(cases: readonly Case[], verbose: boolean): void {
       }
       return report;
     });
-    const having = (part: 'errors' | 'warnings' | 'unjudged'): number => reports.filter((one) => one[part].length).length;
+    const having = (part: 'errors' | 'warnings' | 'unjudged'): number =>
+      reports.filter((one) => one[part].length).length;
     const states = reports.reduce((sum, report) => sum + report.states, 0);
     console.log(
       `\nOf ${cases.length} cases with ${states} states, ${having('errors')} have errors, ${having('warnings')} warnings, and ${having('unjudged')} something that is not judged.`,

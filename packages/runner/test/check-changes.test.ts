@@ -35,7 +35,10 @@ it('follows sources, folders and what templates include', () => {
     groups: [
       {
         minions: ['web1', 'web2'],
-        changed: [{ content: { source: '-port 81\n+port 80\n' } }, { content: { index: '-hi\n+hello\n', gone: 'removed' } }],
+        changed: [
+          { content: { source: '-port 81\n+port 80\n' } },
+          { content: { index: '-hi\n+hello\n', gone: 'removed' } },
+        ],
       },
     ],
   });
@@ -47,7 +50,10 @@ it('names pillar keys, and shows neither the old secret nor the new', () => {
     { key: 'db:password', change: 'changed' },
     { key: 'stale', change: 'removed' },
   ];
-  expect(found.groups).toMatchObject([{ pillar, changed: [{ id: '/conf' }] }, { minions: ['db1'], pillar, changed: [] }]);
+  expect(found.groups).toMatchObject([
+    { pillar, changed: [{ id: '/conf' }] },
+    { minions: ['db1'], pillar, changed: [] },
+  ]);
   expect(JSON.stringify(found)).not.toContain('Secret');
 });
 

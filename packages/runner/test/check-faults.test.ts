@@ -12,11 +12,19 @@ describe('one planted fault', () => {
     ['render map.jinja:2', { 'a.sls': "{% import 'map.jinja' as m %}", 'map.jinja': '\n{{ 1 / 0 }}' }, 'from a.sls:1'],
     ['render a.sls:1', { 'a.sls': "{{ salt['pilar.get']('x') }}" }, "Did you mean 'pillar.get'"],
     ['render f.conf:2', { 'a.sls': MANAGED, 'f.conf': '{{ name }}\n{{ port }}' }, "'port' is undefined"],
-    ['render d/x:1', { 'a.sls': '/d:\n  file.recurse: [{source: salt://d}, {template: jinja}]', 'd/x': '{{ y }}' }, "'y'"],
-    ['render a.sls:4', { 'a.sls': "/f:\n  file.managed:\n  - template: jinja\n  - contents: '{{ '{{' }} y }}'" }, "'y'"],
+    [
+      'render d/x:1',
+      { 'a.sls': '/d:\n  file.recurse: [{source: salt://d}, {template: jinja}]', 'd/x': '{{ y }}' },
+      "'y'",
+    ],
+    [
+      'render a.sls:4',
+      { 'a.sls': "/f:\n  file.managed:\n  - template: jinja\n  - contents: '{{ '{{' }} y }}'" },
+      "'y'",
+    ],
     ['pillar p.sls:2', { 'a.sls': '', 'pillar/p.sls': 'a: 1\nb: {{ nope }}' }, 'is undefined'],
     ['pillar top.sls:3', { 'a.sls': '', 'pillar/top.sls': "base:\n  '*':\n    - gone" }, "'gone'"],
-    ['top top.sls:2', { 'top.sls': "base:\n  'a and': [a]", 'a.sls': '' }, 'Invalid target'],
+    ['top top.sls:2', { 'top.sls': "base:\n  '*': 1", 'a.sls': '' }, 'not formed as a list'],
     ['structure a.sls:1', { 'a.sls': 'x:\n  test.nop:\n' }, 'trailing colon'],
     ['missing-sls a.sls:2', { 'a.sls': 'include:\n  - ngnix', 'nginx.sls': '' }, "Did you mean 'nginx'"],
     ['missing-source a.sls:3', { 'a.sls': MANAGED, 'f.cnf': '' }, "Did you mean 'f.cnf'"],
@@ -36,6 +44,10 @@ describe('one planted fault', () => {
     expect(places(errors)).toEqual([place]);
     expect(errors[0]?.cause).toContain(words);
     expect(retcode).toBe(1);
+  });
+
+  it('warns of a target that makes no sense', () => {
+    expect(check({ 'top.sls': "base: {'a and': [a]}", 'a.sls': '' }).warnings).toMatchObject([{ kind: 'top' }]);
   });
 
   it('warns of an argument that is ignored, and of a source that may not be needed', () => {
@@ -64,7 +76,12 @@ it('finds faults side by side, and groups the minions that share each', () => {
 });
 
 it('takes any source of a list, and any that is not in the tree', () => {
-  const sources = ['[salt://gone, salt://f]', '[salt://gone, /etc/f]', 'https://example.invalid/f', 'salt://f?saltenv=base'];
+  const sources = [
+    '[salt://gone, salt://f]',
+    '[salt://gone, /etc/f]',
+    'https://example.invalid/f',
+    'salt://f?saltenv=base',
+  ];
   const sls = sources.map((source, index) => `/f${index}:\n  file.managed:\n    - source: ${source}\n`).join('');
   expect(check({ 'a.sls': sls, f: '' })).toMatchObject({ states: 4, errors: [], warnings: [] });
 });
@@ -91,14 +108,18 @@ it('names the SLS files that nothing uses', () => {
       'a.sls': "{% import_yaml 'imported.sls' as x %}\nold: pkg.installed",
       'lib/init.sls': 'include:\n{% if false %}\n  - .conditional\n{% endif %}\n  - a',
       'release.sls': "go:\n  salt.state:\n    - tgt: '*'\n    - sls:\n      - deploy.step",
-      'respond.sls': "go:\n  local.state.apply:\n    - tgt: {{ data.id }}\n    - arg: [reacted.to]",
+      'respond.sls': 'go:\n  local.state.apply:\n    - tgt: {{ data.id }}\n    - arg: [reacted.to]',
       'old.sls': 'include: [lib.old]',
       'pillar/top.sls': "base:\n  '*': [p]\n  other: [q]",
     },
     { config: { reactor: [{ 'salt/minion/*/start': ['salt://on_start.sls'] }] } },
   );
   expect(errors).toEqual([]);
-  expect(warnings.map(({ tree, file }) => `${tree} ${file}`)).toEqual(['pillar old.sls', 'states lib/old.sls', 'states old.sls']);
+  expect(warnings.map(({ tree, file }) => `${tree} ${file}`)).toEqual([
+    'pillar old.sls',
+    'states lib/old.sls',
+    'states old.sls',
+  ]);
 });
 
 it("keeps the pillar's secrets out of causes", () => {

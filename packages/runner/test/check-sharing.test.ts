@@ -50,7 +50,9 @@ it.each([
   const real = scratchMinion({ ...files, '../pillar/top.sls': pillar['top.sls'], '../pillar/p.sls': pillar['p.sls'] });
   const name = (real.run('state.show_low_sls', ['a']).value as Dict[])[0]?.get('name');
   const site = siteOf({ ...files, 'pillar/p.sls': pillar['p.sls'] });
-  expect(MINIONS.map((minion) => checkMinion(site, minion).states[0]?.low.get('name'))).toEqual(MINIONS.map(() => name));
+  expect(MINIONS.map((minion) => checkMinion(site, minion).states[0]?.low.get('name'))).toEqual(
+    MINIONS.map(() => name),
+  );
 });
 
 it('shares a result among those that read the same, until its budget is spent', () => {
@@ -62,5 +64,10 @@ it('shares a result among those that read the same, until its budget is spent', 
     if (!known) shared.keep('file', data.record(() => grains.get('kind')).reads, `${kind}${other}`, 10);
     return known;
   };
-  expect([render('a', 1), render('a', 2), render('b', 3), render('b', 4)]).toEqual([undefined, 'a1', undefined, undefined]);
+  expect([render('a', 1), render('a', 2), render('b', 3), render('b', 4)]).toEqual([
+    undefined,
+    'a1',
+    undefined,
+    undefined,
+  ]);
 });

@@ -40,7 +40,10 @@ describe('nothing runs, and no branch is guessed', () => {
     ['a macro', { 'a.sls': `{% macro m() %}{{ ${RUN} }}{% endmacro %}${branching("m() == 'a'")}` }],
     ['an ID', { 'a.sls': `include: [b]\n${NEEDS_Y}`, 'b.sls': `{{ ${RUN} }}: test.nop` }],
     ['a name', { 'a.sls': `${NEEDS_Y}b:\n  test.nop:\n    - name: {{ ${RUN} }}` }],
-    ['a loop', { 'a.sls': `include: [b]\n${NEEDS_Y}`, 'b.sls': `{% for n in ${RUN} %}\n{{ n }}: test.nop\n{% endfor %}` }],
+    [
+      'a loop',
+      { 'a.sls': `include: [b]\n${NEEDS_Y}`, 'b.sls': `{% for n in ${RUN} %}\n{{ n }}: test.nop\n{% endfor %}` },
+    ],
     ['whole states', { 'a.sls': `${NEEDS_Y}{{ ${RUN} }}` }],
     ['an include', { 'a.sls': `include:\n  - {{ ${RUN} }}\n${NEEDS_Y}` }],
     ['a list of requisites', { 'a.sls': `x:\n  test.nop:\n    - require: {{ ${RUN} | json }}` }],
@@ -63,18 +66,26 @@ describe('nothing runs, and no branch is guessed', () => {
     const config = { ext_pillar: [{ cmd_yaml: "touch $FOLDER/ran; echo 'a: 1'" }] };
     const files = { 'a.sls': 'x{{ pillar.a }}: test.nop' };
     expectUnjudged(check(files, { config }));
-    expect(check(files, { config, settings: { asksServices: true } })).toMatchObject({ states: 1, unjudged: [] });
+    const settings = { asksServices: true };
+    expect(check(files, { config, settings })).toMatchObject({ states: 1, unjudged: [] });
+    expectUnjudged(check({ 'a.sls': '', 'pillar/p.sls': `a: {{ ${RUN} }}` }, { settings }));
     expectUnjudged(check({ 'a.sls': NEEDS_Y }, { config: { master_tops: { ext_nodes: 'touch $FOLDER/ran' } } }));
   });
 
   it('seals the templates of a pillar stack', () => {
-    const files = { 'a.sls': '{{ pillar.a }}', 'pillar/s.cfg': 's.yml', 'pillar/s.yml': `a: {{ __${RUN.replace('[', '__[')} }}` };
+    const files = {
+      'a.sls': '{{ pillar.a }}',
+      'pillar/s.cfg': 's.yml',
+      'pillar/s.yml': `a: {{ __${RUN.replace('[', '__[')} }}`,
+    };
     expectUnjudged(check(files, { config: { ext_pillar: [{ stack: '$FOLDER/pillar/s.cfg' }] } }));
   });
 
   it('has decided of every filter whether it is pure', () => {
     const pure = [...saltDialect().filters.keys()].filter((name) => !IMPURE.has(name));
-    expect(pure.sort().join(' ')).toMatchInlineSnapshot();
+    expect(pure.sort().join(' ')).toMatchInlineSnapshot(
+      `"abs append_dict_key_value attr avg base64_decode base64_encode batch capitalize center check_whitelist_blacklist combinations combinations_with_replacement compare_dicts compare_lists compress contains_whitespace count d default dict_to_sls_yaml_params dictsort difference e escape exactly_n_true exactly_one_true extend_dict_key_value filesizeformat filter_by_networks first flatten float forceescape format from_entries groupby hmac hmac_compute human_to_bytes indent int intersect ip_host ipaddr ipv4 ipv6 ipwrap is_hex is_ip is_ipv4 is_ipv6 is_iter is_list items join json json_decode_dict json_decode_list json_encode_dict json_encode_list json_query last length list load_json load_text load_yaml lower mac_str_to_bytes map max md5 method_call min mysql_to_dict network_hosts network_size path_join permutations pprint product python quote regex_escape regex_match regex_replace regex_search reject rejectattr replace reverse round safe select selectattr sequence set_dict_key_value sha1 sha256 sha512 skip slice sort sorted_ignorecase str_to_num string striptags substring_in_list sum symmetric_difference title to_bool to_bytes to_camelcase to_entries to_num to_snake_case tojson traverse trim truncate union unique update_dict_key_value upper urlencode urlize uuid wordcount wordwrap xml xmlattr yaml yaml_dquote yaml_encode yaml_squote zip zip_longest"`,
+    );
   });
 });
 

@@ -52,7 +52,11 @@ export function check(files: Files, options: Options = {}) {
   const { minions: given = { web: {} }, before, unmask = false } = options;
   const minions = Object.entries(given).map(([id, grains]) => ({ id, grains: dict({ id, ...grains }) }));
   const site = siteOf(files, options);
-  const report = checkFleet(site, before && siteOf({ ...files, ...before }, options), { minions, isWholeFleet: true, unmask });
+  const report = checkFleet(site, before && siteOf({ ...files, ...before }, options), {
+    minions,
+    isWholeFleet: true,
+    unmask,
+  });
   const data: Record<'errors' | 'warnings' | 'unjudged', Finding[]> & {
     states: number;
     retcode: number;

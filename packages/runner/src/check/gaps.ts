@@ -17,8 +17,8 @@ function patternsIn(line: string): string[] {
 export function mayDeclare({ request, outcome }: Gap, target: string): boolean {
   const text = toBytes(request.source).toString();
   const isFollowed = outcome.value !== undefined && outcome.doubt === undefined;
-  if (!request.sls || request.sls === target || hasGlob(target) || text.includes(target)) return true;
-  if (!isFollowed && BRINGS_MORE.test(text)) return true;
+  if (!request.sls || request.sls === target || hasGlob(target)) return true;
+  if (!isFollowed && (text.includes(target) || BRINGS_MORE.test(text))) return true;
   const lines = isFollowed ? outcome.printed.map(({ position }) => position?.line ?? 0) : undefined;
   return text
     .split('\n')

@@ -1,3 +1,4 @@
+import { Logger } from '@brine/host';
 import { secretsOf } from '@brine/plugin';
 import { compileTree, gatherTree, type Selection, selectByTop } from '@brine/state';
 import { type Dict, PyError, type Secrets, str, textAt, truthy } from '@brine/values';
@@ -53,9 +54,13 @@ function select(site: Site, overseer: StateOverseer, problems: CheckedProblems):
   if (site.sls) return new Map([[textAt(job.opts, 'saltenv') ?? 'base', site.sls.map((pattern) => ({ pattern }))]]);
   if (truthy(site.masterOpts.get('master_tops'))) problems.lack = 'the state may come from master_tops';
   let selection: Selection = new Map();
+  // A minion only logs a target that makes no sense, and matches nothing by it.
+  const log = new Logger(({ message: cause }) => {
+    problems.findings.push({ severity: 'warning', kind: 'top', tree: 'states', position: undefined, cause });
+  });
   try {
     problems.selectionDoubt = overseer.doubtAbout(() => {
-      selection = selectByTop(job, problems);
+      selection = selectByTop({ ...job, log }, problems);
     });
   } catch (error) {
     if (!(error instanceof PyError && error.kind === 'Unknown')) throw error;

@@ -5,7 +5,7 @@ import type { Outcome } from './overseer.ts';
 
 /** A finding that would be a fault, were it not for `doubt`. */
 export function unlessDoubted(finding: Finding, doubt: string | undefined): Finding {
-  if (doubt === undefined) return finding;
+  if (doubt === undefined || finding.severity === 'unjudged') return finding;
   return { ...finding, severity: 'unjudged', cause: `${finding.cause}\nThis may be no fault: ${doubt}.` };
 }
 

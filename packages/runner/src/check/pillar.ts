@@ -73,7 +73,8 @@ export function checkPillar(site: Site, { id, grains }: Minion): CheckedPillar {
     if (level === 'error' && message.startsWith('Pillar for ')) faults.push(message.replace(/^.*?['"]: /, ''));
   });
   const opts = site.masterOpts.copy().set('id', id);
-  const job = sealedJob({ ...site.jobParts, opts, grains: deepCopy(grains), pillar: new Dict(), log, overseer });
+  const own = { opts, grains: deepCopy(grains), pillar: new Dict(), log, overseer, services: site.services };
+  const job = sealedJob({ ...site.jobParts, ...own });
   const attempt = new Attempt();
   // A source's own templates, such as those of `stack`, print no placeholders.
   attempt.nesting++;

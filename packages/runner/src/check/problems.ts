@@ -29,8 +29,8 @@ export class CheckedProblems extends Problems {
   private readonly overseer: StateOverseer;
   /** Why the states of an SLS may not be the minion's. */
   private readonly doubts = new Map<string, string>();
-  private readonly declared: Dict[] = [];
-  private hasDuplicates = false;
+  /** The second state with an ID is dropped, with its names, and a reference to one is not another fault. */
+  private dropped = '';
 
   constructor(overseer: StateOverseer) {
     super();
@@ -43,16 +43,13 @@ export class CheckedProblems extends Problems {
   }
 
   override explains(reference: Value): boolean {
-    // The second state with an ID is dropped, with its name.
-    const isDropped = this.hasDuplicates && fingerprint(this.declared).includes(fingerprint(reference));
-    return isDropped || this.malformed.has(reference);
+    return this.malformed.has(reference) || this.dropped.includes(fingerprint(reference));
   }
 
   override register(saltenv: string, sls: string, file: SourceFile): void {
     super.register(saltenv, sls, file);
     const doubt = this.doubtAboutFile(file);
     if (doubt !== undefined) this.doubts.set(sls, doubt);
-    if (file.rendered.data instanceof Dict) this.declared.push(file.rendered.data);
   }
 
   override add(message: string, place?: Place, hint?: () => string): void {
@@ -66,7 +63,8 @@ export class CheckedProblems extends Problems {
     if (kind === 'missing-sls' || /^Include |render to a dictionary/.test(message)) {
       this.lack ??= 'the state may be in an SLS that could not be read';
     }
-    this.hasDuplicates ||= kind === 'duplicate-id';
+    const [holder, id = null] = (kind === 'duplicate-id' && place?.spots[0]) || [];
+    if (holder instanceof Dict) this.dropped += fingerprint([id, holder.get(id) ?? null]);
   }
 
   /** Reports a fault of one state, at the argument `key` if it has one. */
@@ -81,7 +79,10 @@ export class CheckedProblems extends Problems {
       ...(body instanceof Dict ? [[body, key] as const] : []),
     ];
     const position = this.position({ ...place, spots: [...spots, ...place.spots] });
-    this.findings.push(unlessDoubted({ ...finding, tree: 'states', position }, doubt ?? this.doubtAboutState(low)));
+    const why = doubt ?? this.doubtAboutState(low);
+    if (why === undefined || finding.severity !== 'warning') {
+      this.findings.push(unlessDoubted({ ...finding, tree: 'states', position }, why));
+    }
   }
 
   doubtAboutState(low: Dict): string | undefined {

@@ -90,6 +90,8 @@ type Node<T> = { readonly result: T } | { readonly read: Read; readonly next: Ma
 
 /** The characters of keys and results that are kept. Once that is spent, further results are not shared. */
 const BUDGET = 64_000_000;
+/** How many more results of one request are kept than have been used again. Some are each for one minion. */
+const CREDIT = 100;
 
 /**
  * Results that minions share. A rendering is a function of its request and of what it reads, and its next read follows
@@ -98,6 +100,7 @@ const BUDGET = 64_000_000;
  */
 export class SharedResults<T> {
   private readonly roots = new Map<string, Node<T>>();
+  private readonly credit = new Map<string, number>();
   private budget: number;
 
   constructor(budget = BUDGET) {
@@ -107,11 +110,14 @@ export class SharedResults<T> {
   find(request: string, data: WatchedData): T | undefined {
     let node = this.roots.get(request);
     while (node && 'read' in node) node = node.next.get(data.printOf(node.read));
+    if (node) this.credit.set(request, (this.credit.get(request) ?? 0) + 1);
     return node?.result;
   }
 
   keep(request: string, reads: readonly [Read, string][], result: T, size: number): void {
-    if (this.budget <= 0) return;
+    const credit = this.credit.get(request) ?? CREDIT;
+    if (this.budget <= 0 || credit <= 0) return;
+    this.credit.set(request, credit - 1);
     this.budget -= size;
     let [branches, choice] = [this.roots, request];
     for (const [read, print] of reads) {

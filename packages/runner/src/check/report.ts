@@ -1,6 +1,6 @@
 import { type Dict, dict, truthy } from '@brine/values';
 import { Changes } from './changes.ts';
-import { Findings } from './findings.ts';
+import { Findings, type Kind } from './findings.ts';
 import { checkMinion } from './minion.ts';
 import type { Minion, Site } from './site.ts';
 import { withPlainPlaceholders } from './unknown.ts';
@@ -12,6 +12,9 @@ export interface Scope {
   readonly isWholeFleet: boolean;
   readonly unmask: boolean;
 }
+
+/** Their causes name functions and files, and hold no data. */
+const OF_NAMES_ONLY: readonly Kind[] = ['unknown-value', 'unknown-function', 'missing-source'];
 
 /** Checks `site` for each minion and, given an earlier version, says what differs from that. */
 export function checkFleet(site: Site, earlier: Site | undefined, { minions, isWholeFleet, unmask }: Scope): Dict {
@@ -30,7 +33,7 @@ export function checkFleet(site: Site, earlier: Site | undefined, { minions, isW
     states += checked.states.length;
     for (const finding of checked.findings) {
       const plain = withPlainPlaceholders(finding.cause);
-      const quotesData = !unmask && finding.kind !== 'unknown-value';
+      const quotesData = !unmask && !OF_NAMES_ONLY.includes(finding.kind);
       findings.add({ ...finding, cause: quotesData ? checked.secrets().maskText(plain) : plain }, minion.id);
     }
     if (earlier) changes.add(minion.id, checkMinion(earlier, minion), checked);

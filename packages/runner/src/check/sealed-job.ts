@@ -11,7 +11,7 @@ import {
   type ScratchSlot,
   UnavailableError,
 } from '@brine/plugin';
-import { createRenderer, type Overseer, overseerSlot } from '@brine/render';
+import { createRenderer, isRendering, type Overseer, overseerSlot } from '@brine/render';
 import { Dict } from '@brine/values';
 import { abandon } from './unknown.ts';
 
@@ -23,6 +23,8 @@ export interface SealedParts extends Required<ContextChanges> {
   readonly log: Logger;
   readonly overseer: Overseer & { readonly scratch: Scratch };
   readonly compilePillar?: MinionControl['compilePillar'];
+  /** Takes the calls that no template makes, which are those of a source of pillar. */
+  readonly services?: Pick<Context, 'call'>;
 }
 
 const NO_EXTENSIONS: Extensions = {
@@ -56,6 +58,7 @@ export function sealedJob(parts: SealedParts): Context {
       fireMaster: refuse,
     },
     call(name, args = [], kwargs) {
+      if (parts.services && !isRendering(context)) return parts.services.call(name, args, kwargs);
       const found = functions.get(name);
       if (!found) throw new UnavailableError(`'${name}' is not available.${functions.advice(name)}`);
       return found.invoke(context, args, kwargs);

@@ -23,26 +23,40 @@ export function signatureFaults(site: Site, name: string, low: Dict, isBrine: bo
   return [{ ...fault, severity: 'unjudged', cause }];
 }
 
+interface Signature {
+  readonly named: readonly string[];
+  readonly required: readonly string[];
+  readonly dropsUnknown: boolean;
+}
+
+const signatures = new WeakMap<AnyState, Signature>();
+
+function signatureOf(state: AnyState): Signature {
+  let signature = signatures.get(state);
+  if (!signature) {
+    const params = Object.entries(state.params);
+    const named = params.filter(([, { role }]) => role === 'named').map(([key]) => key);
+    const required = named.filter((key) => state.params[key]?.fallback === undefined);
+    signature = { named, required, dropsUnknown: params.some(([, { role }]) => role === 'ignoredKeywords') };
+    signatures.set(state, signature);
+  }
+  return signature;
+}
+
 function argumentFaults(state: AnyState, name: string, low: Dict): StateFault[] {
-  const params = Object.entries(state.params);
-  const named = params.filter(([, { role }]) => role === 'named').map(([key]) => key);
-  const faults = named
-    .filter((key) => state.params[key]?.fallback === undefined && !low.has(key))
-    .map(
-      (key): StateFault => ({
-        severity: 'error',
-        kind: 'missing-argument',
-        key: name,
-        cause: `${name} needs '${key}'`,
-      }),
-    );
+  const { named, required, dropsUnknown } = signatureOf(state);
+  const faults: StateFault[] = [];
+  for (const key of required.filter((each) => !low.has(each))) {
+    faults.push({ severity: 'error', kind: 'missing-argument', key: name, cause: `${name} needs '${key}'` });
+  }
   // A state that takes a template hands it what it does not know, and without one drops that.
-  const isIdle = name.startsWith('file.') && named.includes('template') && !truthy(low.get('template'));
-  const drops = isIdle || params.some(([, { role }]) => role === 'ignoredKeywords');
+  const drops =
+    dropsUnknown || (name.startsWith('file.') && named.includes('template') && !truthy(low.get('template')));
   for (const key of argumentsFor(state, low).keys().map(str)) {
-    if (named.includes(key)) continue;
+    // The compiler adds `name_order`.
+    if (named.includes(key) || key === 'name_order') continue;
     const isRefused = !acceptsKeyword(state.params, key);
-    if (!isRefused && !drops && closestName(key, named) === undefined) continue;
+    if (!isRefused && !drops && (name.startsWith('module.') || closestName(key, named) === undefined)) continue;
     const fate = isRefused ? '' : drops ? ', and is ignored' : ', and is only passed on';
     const cause = `'${key}' is not an argument of ${name}${fate}.${didYouMean(key, named)}`;
     faults.push({ severity: isRefused ? 'error' : 'warning', kind: 'unknown-argument', key, cause });

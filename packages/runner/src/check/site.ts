@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
 import { defaultOptions } from '@brine/config';
 import { localFileClient } from '@brine/fileserver';
 import { Logger } from '@brine/host';
@@ -20,7 +22,7 @@ export interface SiteSettings {
   /** The master's options, over a minion's defaults. */
   readonly opts: Dict;
   /** Its registries have nothing but what is built in. */
-  readonly builtIn: Pick<Context, 'functions' | 'states'>;
+  readonly builtIn: Pick<Context, 'functions' | 'states' | 'call'>;
   readonly environments: PillarRequest;
   /** In place of the top file. */
   readonly sls: readonly string[] | null;
@@ -51,6 +53,9 @@ export class Site {
   readonly used = new Set<string>();
   /** Those whose rendering did not show all that they include. */
   readonly unfinished = new Set<string>();
+  /** What runs the commands and requests of `ext_pillar`, if that is allowed. */
+  readonly services: Pick<Context, 'call'> | undefined;
+  private readonly templates = new Map<string, string>();
 
   constructor({ opts, builtIn, environments, sls, known, asksServices, shares = true }: SiteSettings) {
     const { kept, skipped } = splitSources(opts, asksServices);
@@ -59,6 +64,7 @@ export class Site {
     this.skippedSources = skipped;
     this.environments = environments;
     this.sls = sls;
+    this.services = asksServices ? builtIn : undefined;
     this.shared = new SharedResults(shares ? undefined : 0);
     this.functions = new SealedFunctions(builtIn.functions, new Elsewhere('modules', this.files, known));
     this.otherStates = new Elsewhere('states', this.files, known);
@@ -70,6 +76,17 @@ export class Site {
       opts: defaultOptions('minion').update(own),
       master,
     } as never);
+  }
+
+  /** Empty for a binary file, which no state renders. */
+  templateAt(localPath: string): string {
+    let text = this.templates.get(localPath);
+    if (text === undefined) {
+      const bytes = readFileSync(localPath);
+      text = isUtf8(bytes) ? bytes.toString() : '';
+      this.templates.set(localPath, text);
+    }
+    return text;
   }
 
   get usesStateconf(): boolean {

@@ -1,5 +1,3 @@
-import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { parseSaltUrl } from '@brine/fileserver';
 import {
   Dict,
@@ -82,7 +80,11 @@ export class SourceChecker {
       const saltenv = parsed.saltenv ?? ownEnv;
       const folder = parsed.path.replace(/\/*$/, '/').replace(/^\.?\/$/, '');
       const isFile = !isFolder && files.fetch(parsed.path, saltenv) !== undefined;
-      const paths = isFile ? [parsed.path] : name === 'file.managed' ? [] : files.listFiles(saltenv, folder);
+      const paths = isFile
+        ? [parsed.path]
+        : name === 'file.managed'
+          ? []
+          : files.listFiles(saltenv, folder).filter((path) => path.startsWith(folder));
       for (const path of paths) {
         const localPath = files.fetch(path, saltenv);
         if (localPath === undefined) continue;
@@ -135,11 +137,7 @@ export class SourceChecker {
       return { localPath };
     }
     const variables = this.ownVariables(name, low, path).update(givenVariables(low));
-    const source = (): Buffer | string => {
-      const bytes = readFileSync(localPath);
-      // A binary file passes through.
-      return isUtf8(bytes) ? bytes : '';
-    };
+    const source = (): string => this.site.templateAt(localPath);
     const outcome = this.overseer.template({ path, localPath, saltenv, variables }, source, engine);
     const doubt = outcome.error && (outcome.doubt ?? this.doubtAboutTemplate(name, low));
     const findings = findingsOf(outcome, path, 'states', doubt);
