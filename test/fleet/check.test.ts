@@ -34,7 +34,7 @@ function inCheckout(...args: string[]) {
 it('checks a minion that is down, by its cached grains, and runs nothing', async () => {
   const marker = join(fleet.root, 'ran');
   fleet.write('states/web.sls', `x:\n  pkg.instaled:\n    - version: {{ salt['cmd.run']('touch ${marker}') }}\n`);
-  const { code, stdout } = await fleet.run('salt-run', ['state.check']);
+  const { status, stdout } = await fleet.run('salt-run', ['state.check']);
   expect(stdout).toBe(`web.sls:3: not judged (unknown-value)
     What cmd.run gives is not known
     1 minion: web1
@@ -45,7 +45,7 @@ web.sls:2: error (unknown-function)
 
 Checked 1 minion, 1 state: 1 error, 0 warnings, 1 not judged.
 `);
-  expect([code, existsSync(marker)]).toEqual([1, false]);
+  expect([status, existsSync(marker)]).toEqual([1, false]);
 });
 
 it('says what a change does, from exported grains and a checkout', async () => {

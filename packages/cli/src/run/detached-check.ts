@@ -42,7 +42,9 @@ function apartFromInstallation(line: CommandLine, scratch: string): CommandLine 
 function withoutMaster(line: CommandLine, scratch: string, namesTree: boolean): CommandLine {
   const own = dict({
     root_dir: scratch,
-    ...Object.fromEntries(['pki_dir', 'cachedir', 'sock_dir', 'log_file', 'token_file'].map((key) => [key, join(scratch, key)])),
+    ...Object.fromEntries(
+      ['pki_dir', 'cachedir', 'sock_dir', 'log_file', 'token_file'].map((key) => [key, join(scratch, key)]),
+    ),
     id: 'check',
     user: String(process.geteuid?.()),
     master_job_cache: 'local_cache',

@@ -107,7 +107,8 @@ async function runOnMaster(
 }
 
 function finish(name: string, value: Value, isOk: boolean, opts: Dict): number {
-  if (name === HEALTH_CHECK && typeof value === 'string') throw new UserError(value.trim());
+  // A check that was called wrongly must not pass.
+  if ([HEALTH_CHECK, 'state.check'].includes(name) && typeof value === 'string') throw new UserError(value.trim());
   // A line of `None` would spoil a stream of events.
   if (name !== 'state.event' || value !== null) show(value, opts, new Registry(runners).get(name)?.outputter);
   const retcode = value instanceof Dict ? numberAt(value, 'retcode') : undefined;
