@@ -1,5 +1,5 @@
 import { UserError } from '@brine/host';
-import { Dict, numberAt } from '@brine/values';
+import { Dict, numberAt, str, truthy } from '@brine/values';
 import { Gathering } from './gather.ts';
 import type { Job, JobTarget, Outcome, Patience, Publication, Returned } from './job.ts';
 import { type MasterLink, socketLink } from './link.ts';
@@ -27,7 +27,7 @@ export class LocalClient {
   /** Sends a job and does not wait for it. Gives undefined when the target matches no minion. */
   async publish(job: Job): Promise<Publication | undefined> {
     if (job.deliverWithin) await this.requireBrine(job);
-    return readPublication(await this.link.request(publishLoad(job, this.opts)));
+    return readPublication(await this.link.request(publishLoad(job, this.opts)), this.hasSyndics);
   }
 
   /** Sends a job and follows it. Gives undefined when the target matches no minion. */
@@ -38,6 +38,10 @@ export class LocalClient {
       masterOutageTimeout: patience.masterOutageTimeout ?? numberAt(this.opts, 'master_outage_timeout') ?? 300,
       onOutage: (seconds) => patience.onOutage?.(seconds),
     });
+    if (this.hasSyndics) {
+      const listed = job.tgtType === 'list' && Array.isArray(job.tgt) ? job.tgt.map(str) : undefined;
+      gathering.expectSyndics(numberAt(this.opts, 'syndic_wait') ?? 5, listed);
+    }
     // Jobs that share a jid, as batches do, each take the returns of their own minions only.
     const own = job.jid && job.tgtType === 'list' && Array.isArray(job.tgt) ? new Set(job.tgt) : undefined;
     const listener = (returned: Returned): void => {
@@ -65,6 +69,10 @@ export class LocalClient {
     for (const gathering of this.gatherings) gathering.abandon();
     this.router.close();
     this.link.close();
+  }
+
+  private get hasSyndics(): boolean {
+    return truthy(this.opts.get('order_masters'));
   }
 
   /** Salt's master would drop the deadline, and publish the job all the same. */

@@ -20,6 +20,8 @@ export class Gathering {
   /** Holds at most one return for each minion. */
   private readonly mailbox = new Mailbox<Returned>();
   private readonly heard = new Set<string>();
+  /** With syndics: those whose returns have left the mailbox. */
+  private readonly given = new Set<string>();
   private pending = new Set<string>();
   private unreached = new Set<string>();
   private someoneRuns = false;
@@ -27,6 +29,9 @@ export class Gathering {
   /** A question that was asked before this may not have been heard. */
   private calmFrom = 0;
   private wasCutOff = false;
+  private syndics:
+    | { readonly seconds: number; readonly listed: ReadonlySet<string> | undefined; noted: number }
+    | undefined;
 
   constructor(router: ReturnRouter, publish: Gathering['publish'], patience: Required<Patience>) {
     this.router = router;
@@ -39,6 +44,11 @@ export class Gathering {
     this.heard.add(returned.id);
     this.mailbox.put(returned);
   };
+
+  /** Lower masters get `seconds` to name their minions. A target that is a list needs no wait once all have returned. */
+  expectSyndics(seconds: number, listed: readonly string[] | undefined): void {
+    this.syndics = { seconds, listed: listed && new Set(listed), noted: 0 };
+  }
 
   abandon(): void {
     this.mailbox.fail(new UserError('The client was closed while a job was running.'));
@@ -63,8 +73,10 @@ export class Gathering {
   }
 
   private async *returnsWhileRunning(jid: string): AsyncGenerator<Returned> {
-    yield* this.returnsUntil(inSeconds(this.patience.timeout));
-    while (this.pending.size > 0) {
+    const timeoutAt = inSeconds(this.patience.timeout);
+    yield* this.returnsWhileSyndicsReport(jid);
+    yield* this.returnsUntil(timeoutAt);
+    for (this.addLowerMinions(jid); this.pending.size > 0; this.addLowerMinions(jid)) {
       const askedAt = inSeconds(0);
       yield* this.probe(jid);
       if (!this.someoneRuns && this.router.isListening && askedAt >= this.calmFrom) break;
@@ -74,6 +86,38 @@ export class Gathering {
     // The first look may have come before the master could answer.
     await this.collectMissed(jid);
     yield* this.returnsUntil(inSeconds(0));
+  }
+
+  private async *returnsWhileSyndicsReport(jid: string): AsyncGenerator<Returned> {
+    if (!this.syndics) return;
+    const { seconds, listed } = this.syndics;
+    const [deadline, owed] = [inSeconds(seconds), new Set(listed)];
+    while (!listed || owed.size > 0) {
+      const arrived = await this.mailbox.take(deadline);
+      for (const { id } of arrived) owed.delete(id);
+      yield* this.noted(arrived);
+      if (arrived.length === 0) break;
+    }
+    this.addLowerMinions(jid);
+  }
+
+  private addLowerMinions(jid: string): void {
+    const { syndics } = this;
+    if (!syndics) return;
+    const announced = this.router.announced.get(jid) ?? [];
+    for (const id of announced.slice(syndics.noted)) {
+      if (!this.given.has(id) && (syndics.listed?.has(id) ?? true)) this.pending.add(id);
+    }
+    syndics.noted = announced.length;
+  }
+
+  private *noted(arrived: Returned[]): Generator<Returned> {
+    for (const returned of arrived) {
+      if (this.syndics) this.given.add(returned.id);
+      this.pending.delete(returned.id);
+      this.unreached.delete(returned.id);
+      yield returned;
+    }
   }
 
   private async collectMissed(jid: string): Promise<void> {
@@ -98,11 +142,7 @@ export class Gathering {
     while (this.pending.size > 0) {
       const arrived = await this.mailbox.take(deadline);
       if (arrived.length === 0) return;
-      for (const returned of arrived) {
-        this.pending.delete(returned.id);
-        this.unreached.delete(returned.id);
-        yield returned;
-      }
+      yield* this.noted(arrived);
     }
   }
 

@@ -5,6 +5,6 @@ export * from './credentials.ts';
 export type { Job, JobTarget, Outcome, Patience, Publication, Returned, Silent } from './job.ts';
 export { type MasterLink, socketLink } from './link.ts';
 export * from './master-calls.ts';
-export { BadTargetError, previewOnMaster } from './publish.ts';
+export { BadTargetError, previewOnMaster, unlessRefused } from './publish.ts';
 export * from './silence.ts';
 export { narrowToSubset } from './subset.ts';

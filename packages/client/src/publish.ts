@@ -40,13 +40,14 @@ function explainingFaults<Result>(action: () => Result): Result {
   }
 }
 
-export function readPublication(reply: Value): Publication | undefined {
+/** With `hasSyndics`, a job that matches none of the master's own minions has still been sent. */
+export function readPublication(reply: Value, hasSyndics = false): Publication | undefined {
   const load = dictAt(unlessRefused(reply), 'load');
   if (!load) throw new UserError('The master refused the job without giving a reason. See its log.');
   const fault = textAt(load, 'target_error');
   if (fault !== undefined) throw new BadTargetError(fault, 2);
   const [jid, minions] = [textAt(load, 'jid'), textsAt(load, 'minions')];
-  return jid && minions.length > 0
+  return jid && (minions.length > 0 || hasSyndics)
     ? { jid, minions, missing: textsAt(load, 'missing'), absent: textsAt(load, 'absent') }
     : undefined;
 }

@@ -1,5 +1,5 @@
 import type { EventSubscription } from '@brine/events';
-import type { Dict } from '@brine/values';
+import { type Dict, textsAt } from '@brine/values';
 import { type Publication, type Returned, readReturn } from './job.ts';
 import type { MasterLink } from './link.ts';
 
@@ -15,6 +15,7 @@ const RETURN_TAG = /^salt\/job\/([^/]+)\/ret\//;
 const START_TAG = /^salt\/minion\/([^/]+)\/start$/;
 /** When a cluster's master comes or goes, minions move, and a return may be stored without its event. */
 const MEMBER_TAG = /^brine\/cluster\/(?:up|down)$/;
+const SYNDIC_TAG = /^syndic\/.+\/salt\/job\/([^/]+)\/new$/;
 const RESUBSCRIBE_MS = 100;
 export const MAX_EARLY_RETURNS = 20_000;
 
@@ -29,6 +30,8 @@ export class ReturnRouter {
   private readonly listeners = new Map<string, Set<ReturnListener>>();
   /** A quick minion's return can overtake the reply that tells us the jid, so all are kept while a reply is due. */
   private early: Returned[] = [];
+  /** By jid, the minions that lower masters say they have sent the job to, in the order that this became known. */
+  readonly announced = new Map<string, string[]>();
   private repliesDue = 0;
   private subscription: Promise<EventSubscription> | undefined;
   private retry: NodeJS.Timeout | undefined;
@@ -53,14 +56,16 @@ export class ReturnRouter {
       for (const returned of this.early) if (returned.jid === jid) listener(returned);
       return publication;
     } finally {
-      if (--this.repliesDue === 0) this.early = [];
+      if (--this.repliesDue === 0) this.forgetStrangers();
     }
   }
 
   forget(jid: string, listener: ReturnListener): void {
     const listeners = this.listeners.get(jid);
     listeners?.delete(listener);
-    if (listeners?.size === 0) this.listeners.delete(jid);
+    if (listeners?.size !== 0) return;
+    this.listeners.delete(jid);
+    this.announced.delete(jid);
   }
 
   close(): void {
@@ -70,6 +75,11 @@ export class ReturnRouter {
       (subscription) => subscription.close(),
       () => undefined,
     );
+  }
+
+  private forgetStrangers(): void {
+    this.early = [];
+    for (const jid of this.announced.keys()) if (!this.listeners.has(jid)) this.announced.delete(jid);
   }
 
   private subscribe(): Promise<EventSubscription> {
@@ -111,13 +121,15 @@ export class ReturnRouter {
   }
 
   private wants(tag: string): boolean {
-    const jid = RETURN_TAG.exec(tag)?.[1];
+    const jid = (RETURN_TAG.exec(tag) ?? SYNDIC_TAG.exec(tag))?.[1];
     if (jid === undefined) return this.watchers.size > 0 && (START_TAG.test(tag) || MEMBER_TAG.test(tag));
     return this.repliesDue > 0 || this.listeners.has(jid);
   }
 
   private route(tag: string, data: Dict): void {
     const jid = RETURN_TAG.exec(tag)?.[1];
+    const lower = jid === undefined && SYNDIC_TAG.exec(tag)?.[1];
+    if (lower) this.announced.set(lower, [...(this.announced.get(lower) ?? []), ...textsAt(data, 'minions')]);
     const started = jid === undefined && START_TAG.exec(tag)?.[1];
     if (started) for (const watcher of this.watchers) watcher.onMinionStart(started);
     if (jid === undefined && MEMBER_TAG.test(tag)) for (const watcher of this.watchers) watcher.onMasterBack();

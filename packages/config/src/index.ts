@@ -13,3 +13,4 @@ export { placeOf, withPlace } from './places.ts';
 export { sdbFunctions } from './sdb/functions.ts';
 export { resolveSdb } from './sdb/lookup.ts';
 export { type Survey, surveyConfig } from './survey.ts';
+export { loadSyndicConfig } from './syndic.ts';

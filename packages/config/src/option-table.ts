@@ -21,7 +21,7 @@ export const IMPLEMENTED = {
     rejected_retry remote_root_key rotate_aes_key runner_returns show_jid show_timeout sign_pub_messages
     state_auto_order state_compress_ids state_events state_output_diff state_output_pct state_output_profile
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
-    master_sign_pubkey master_use_pubkey_signature
+    master_sign_pubkey master_use_pubkey_signature order_masters
     always_verify_signature master_failback master_shuffle random_master verify_master_pubkey_sign
     presence_events scheduler_before_connect`,
   integer: `
@@ -35,14 +35,14 @@ export const IMPLEMENTED = {
     eauth_failure_window rest_timeout token_expire
     git_pillar_update_interval gitfs_update_interval
     python_call_timeout
-    master_alive_interval master_failback_interval
+    master_alive_interval master_failback_interval syndic_wait
     acceptance_wait_time acceptance_wait_time_max auth_timeout autosign_timeout batch_wait
     event_return_queue_max_seconds file_recv_max_size gather_job_timeout grains_refresh_every http_connect_timeout
     gpg_cache_ttl
     http_request_timeout keep_jobs keep_jobs_seconds loop_interval mine_interval publish_session publish_timeout
     random_startup_delay recon_default recon_max request_channel_timeout request_server_ttl returner_log_max_age
     cluster_timeout timeout worker_idle_timeout`,
-  port: 'master_port publish_port ret_port',
+  port: 'master_port publish_port ret_port syndic_master_port',
   text: `
     api_logfile api_pidfile auth.pam.python auth.pam.service sharedsecret token_file
     git_pillar_base git_pillar_fallback git_pillar_passphrase git_pillar_password git_pillar_privkey
@@ -51,6 +51,7 @@ export const IMPLEMENTED = {
     python_interpreter transport
     cluster_id store_url
     master_pubkey_signature master_sign_key_name signing_key_pass
+    syndic_failover syndic_finger syndic_log_file syndic_master syndic_mode syndic_pidfile syndic_user
     append_domain autoreject_file autosign_file autosign_grains_dir backup_mode ca_bundle cachedir conf_file
     decrypt_pillar_default decrypt_pillar_delimiter gpg_keydir
     default_top encryption_algorithm environment ext_job_cache extension_modules hash_type id interface key_logfile
@@ -61,6 +62,7 @@ export const IMPLEMENTED = {
   texts: `
     git_pillar_ref_types git_pillar_refspecs gitfs_ref_types gitfs_refspecs gitfs_saltenv_blacklist
     gitfs_saltenv_whitelist
+    syndic_ids
     netapi_enable_clients
     beacons_dirs engines_dirs grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_dirs
     append_minionid_config_dirs auth_events_autosign_grains autosign_grains cmd_blacklist_glob cmd_whitelist_glob
@@ -96,6 +98,8 @@ export const CHOICES: Readonly<Record<string, string>> = {
   hash_type: 'md5 sha1 sha224 sha256 sha384 sha512',
   transport: 'zeromq tcp',
   file_client: 'remote local',
+  syndic_failover: 'random ordered',
+  syndic_mode: 'sync cluster',
   master_type: 'str failover disable',
   fileserver_backend: 'roots gitfs git',
   top_file_merging_strategy: 'merge merge_all same',
@@ -109,7 +113,6 @@ export const REFUSED = {
     outputter_dirs transport_opts`,
   master: `
     eauth_acl_module drop_messages_signature_fail enable_ssh_minions
-    order_masters
     require_minion_sign_messages`,
   minion: `
     id_function master_uri_format minion_sign_messages

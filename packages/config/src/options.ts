@@ -22,6 +22,7 @@ const OWN_DEFAULTS: Readonly<Record<Role | 'both', Fields>> = {
   master: {
     event_length_prefix: false,
     remote_root_key: false,
+    syndic_ids: [],
     eauth_max_failures: 5,
     eauth_failure_window: 300,
     max_pending_keys: 10_000,

@@ -56,7 +56,7 @@ test.each([
   ['transport: tcp\nssl: {verify_flags: [VERIFY_X509_STRICT]}', {}, /cannot have 'VERIFY_X509_STRICT'/],
   ['transport: tcp\nssl: {verify_locations: [cadir: d]}', {}, /must have paths, or cafile, capath or cadata/],
   ['tcp_keepalive_cnt: 128', {}, /must be at most 127/],
-  ['order_masters: True', {}, /does not support the option 'order_masters'/],
+  ['enable_ssh_minions: True', {}, /does not support the option 'enable_ssh_minions'/],
   [
     'v: {driver: vault}\ndb: {password: "sdb://v/x"}',
     {},

@@ -7,6 +7,7 @@ import {
   type FunctionSpec,
   type Params,
 } from '@brine/plugin';
+import type { PastJob } from '@brine/store';
 import type { Dict, Literal, Value } from '@brine/values';
 
 export interface FleetJob {
@@ -28,12 +29,7 @@ export interface Publisher {
 }
 
 /** A job from another cache. `receivedAt` is in milliseconds since the epoch. */
-export interface PastJob {
-  readonly jid: string;
-  readonly load: Dict;
-  readonly minions: string[];
-  readonly returns: { minion: string; result: Dict; receivedAt: number }[];
-}
+export type { PastJob };
 
 export interface JobHistory {
   /** Gives how many of each were new. */

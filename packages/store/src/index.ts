@@ -20,5 +20,6 @@ export type { Sql } from './postgres/connection.ts';
 export * from './postgres/leases.ts';
 export type { Postgres } from './postgres/postgres.ts';
 export type { PostgresStore } from './postgres/postgres-store.ts';
+export * from './salt-job-cache.ts';
 export * from './sqlite/upkeep.ts';
 export * from './store.ts';

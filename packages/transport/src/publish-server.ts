@@ -10,6 +10,7 @@ import { encodePublication } from './tcp/frames.ts';
 import { encodeMessage } from './zmtp/frames.ts';
 
 /** Under `zmq_filtering`, the topic of a publication for everyone. */
+export const SYNDIC_TOPIC = 'syndic';
 export const BROADCAST_TOPIC = 'broadcast';
 
 /** Under `zmq_filtering`, the topic of a publication for one minion. */
@@ -23,7 +24,9 @@ export function publicationTopics(opts: Dict, minions: readonly string[] | undef
     // A syndic subscribes under its own id, and must hear what is meant for its minions.
     return minions && !truthy(opts.get('order_masters')) ? new Set(minions) : undefined;
   }
-  return truthy(opts.get('zmq_filtering')) ? new Set(minions?.map(minionTopic) ?? [BROADCAST_TOPIC]) : undefined;
+  if (!truthy(opts.get('zmq_filtering'))) return undefined;
+  if (!minions) return new Set([BROADCAST_TOPIC]);
+  return new Set([...minions.map(minionTopic), ...(truthy(opts.get('order_masters')) ? [SYNDIC_TOPIC] : [])]);
 }
 
 const MAX_SUBSCRIPTION_BYTES = 256;

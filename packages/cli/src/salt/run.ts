@@ -49,7 +49,8 @@ export class SaltRun {
     if (this.job.deliverWithin && this.tally.silent.length > 0) {
       printError(`The job waits for the minions that are away. Follow it with: salt-run jobs.status ${running.jid}`);
     }
-    if (this.has('static') && this.tally.returned === 0) return reportNoReturn();
+    // Under order_masters a job is sent although it may match nobody.
+    if (this.tally.total === 0 || (this.has('static') && this.tally.returned === 0)) return reportNoReturn();
     const showsFailure = this.tally.highestRetcode > 0 || (listsSilent && this.tally.silent.length > 0);
     return showsFailure && !special ? reportFailure() : this.strictExit();
   }

@@ -1,4 +1,4 @@
-import { Acl, type EauthUser, eauthRules } from '@brine/match';
+import { Acl, AclError, type EauthUser, eauthRules } from '@brine/match';
 import type { Peer } from '@brine/transport';
 import { Dict, dict, dictAt, type Fields, numberAt, textAt, truthy, type Value } from '@brine/values';
 import type { MasterCore } from '../core.ts';
@@ -111,7 +111,7 @@ export class Gate {
       const isBound = claimed.startsWith('sudo_') && truthy(opts.get('sudo_acl')) && truthy(opts.get('publisher_acl'));
       return isBound
         ? underRules(claimed, claimed.slice(5))
-        : { name: claimed, proof: 'user', address, acl: undefined };
+        : { name: claimed, proof: 'user', address, acl: rulesFromAbove(load) };
     }
     const user = isLocal ? this.keys.userWith(key) : undefined;
     if (user !== undefined) return underRules(user, user);
@@ -152,5 +152,17 @@ export class Gate {
 
   private withRules(data: Dict): Dict {
     return data.set('auth_list', eauthRules(this.core.opts, holderOf(data)));
+  }
+}
+
+/** A syndic passes on the rules that bind the job's user on Salt's upper master, which could not check them. */
+function rulesFromAbove(load: Dict): Acl | undefined {
+  const given = dictAt(load, 'kwargs')?.get('auth_list');
+  if (!truthy(given)) return undefined;
+  try {
+    return new Acl(Array.isArray(given) ? given : []);
+  } catch (error) {
+    if (error instanceof AclError) return new Acl([]);
+    throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { type Acl, type AclCall, compileTarget } from '@brine/match';
 import { splitArguments } from '@brine/runtime';
-import { Dict, dictAt, listAt, sequenceItems, str, textAt } from '@brine/values';
+import { Dict, dictAt, listAt, sequenceItems, str, textAt, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { targetOf } from '../jobs/targeting.ts';
 
@@ -21,7 +21,11 @@ export function permittedJob(
     calls.push({ name: RETURNER_SETTINGS, args: [], kwargs: dictAt(publication, 'ret_kwargs') ?? new Dict() });
   }
   if (acl.allowsJob(calls, () => false)) return publication;
-  const { minions } = publisher.audience(publication);
+  const audience = publisher.audience(publication);
+  // Below a syndic, the target may mean minions that are not known here. Only those that it lists can be checked.
+  const hasSyndics = truthy(opts.get('order_masters'));
+  const minions = hasSyndics ? [...audience.minions, ...audience.missing] : audience.minions;
+  if (hasSyndics && minions.length === 0) return undefined;
   const covers = (expression: string): boolean => {
     const target = compileTarget(expression, 'compound', { nodegroups: dictAt(opts, 'nodegroups') });
     return minions.every((id) => {
@@ -31,7 +35,7 @@ export function permittedJob(
   };
   if (!acl.allowsJob(calls, covers)) return undefined;
   // Minions match grains and pillar themselves, so others than those checked here could take the job as theirs.
-  const isOpenEnded = minions.length > 0 && targetOf(opts, publication).needsData;
+  const isOpenEnded = minions.length > 0 && (hasSyndics || targetOf(opts, publication).needsData);
   return isOpenEnded ? publication.copy().set('tgt', minions).set('tgt_type', 'list') : publication;
 }
 

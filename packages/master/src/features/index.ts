@@ -10,6 +10,7 @@ import { reactToEvents } from './reactor/feature.ts';
 import { followWithReturners } from './returners.ts';
 import { runSchedule } from './schedule.ts';
 import { watchStore } from './store-faults.ts';
+import { serveSyndics } from './syndics/feature.ts';
 
 export const FEATURES: readonly Feature[] = [
   watchHealth,
@@ -19,6 +20,7 @@ export const FEATURES: readonly Feature[] = [
   minionCache,
   serveMine,
   servePeers,
+  serveSyndics,
   followWithReturners,
   reactToEvents,
   runSchedule,

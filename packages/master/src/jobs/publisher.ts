@@ -64,7 +64,9 @@ export class Publisher {
     if (this.outlet) await this.outlet.prepare();
     const audience = this.audience(publication);
     const { minions, missing } = audience;
-    if (minions.length === 0) return { ...audience, jid: undefined, absent: async () => [] };
+    // The minions below a syndic are not known here.
+    if (minions.length === 0 && !truthy(this.scope.opts.get('order_masters')))
+      return { ...audience, jid: undefined, absent: async () => [] };
     const { ledger } = this.parts;
     const load = this.withExternalCache(this.withoutNodegroups(publication));
     const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));

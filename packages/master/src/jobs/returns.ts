@@ -2,6 +2,7 @@ import { type EventBus, encodeBody } from '@brine/events';
 import { isJid } from '@brine/host';
 import type { Store } from '@brine/store';
 import { Dict, dict, dictAt, listAt, str, textAt, truthy, type Value } from '@brine/values';
+import type { MasterCore } from '../core.ts';
 import type { Journal } from '../journal.ts';
 import { isProbeJid } from '../presence/prober.ts';
 import type { Observed } from '../surroundings.ts';
@@ -38,17 +39,8 @@ export class Returns {
     // A scheduled job with `return_job: nocache` is announced, and not stored.
     const isKept = claimed !== 'nocache';
     const jid = terms || !isKept ? (claimed as string) : await this.adopt(id, load);
-    const tag = `salt/job/${jid}/ret/${id}`;
-    const event = encodeBody({ tag, data: load });
-    if (isKept && truthy(opts.get('job_cache'))) {
-      const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
-      const record = { jid, minion: id, result, receivedAt: Date.now() };
-      // The minion sends again when it misses our answer. That copy is not announced, so the event is logged with the first.
-      if (!(await this.store.addReturn(record, this.journal.claim(tag, event)))) return true;
-    }
-    log.info(`Got return from ${id} for job ${jid}`);
-    bus.broadcast(event);
-    this.announceFailedStates(jid, id, load);
+    if (!(await announceReturn({ opts, log, bus, store: this.store, journal: this.journal }, jid, id, load)))
+      return true;
     activity.emit('return', id, load, terms !== undefined);
     await this.journal.stored();
     return true;
@@ -64,19 +56,41 @@ export class Returns {
     load.set('jid', jid);
     return jid;
   }
+}
 
-  private announceFailedStates(jid: string, id: string, load: Dict): void {
-    for (const { fun, retcode, states } of failedRuns(load)) {
-      for (const [key, state] of states) {
-        const [, module, name] = /^(\w+)_\|-.*_\|-(\w+)$/s.exec(str(key)) ?? [];
-        if (!module || !(state instanceof Dict) || state.get('result') !== false) continue;
-        const data = state.copy().set('retcode', retcode);
-        // Reactors take `id` for the sender.
-        if (data.has('id')) data.set('id', id);
-        this.scope.bus.fire(`${module}.${name}`, data);
-        const more = { jid, id, success: false, return: `Error: ${module}.${name}`, fun, user: load.get('user') };
-        this.scope.bus.fire(`salt/job/${jid}/sub/${id}/error/${fun}`, data.update(dict(more)));
-      }
+/** Stores a return whose sender has been checked, and puts it on the bus. False for a repeat. */
+export async function announceReturn(
+  scope: Pick<MasterCore, 'opts' | 'log' | 'bus' | 'store' | 'journal'>,
+  jid: string,
+  id: string,
+  load: Dict,
+): Promise<boolean> {
+  const { opts, log, bus, store, journal } = scope;
+  const tag = `salt/job/${jid}/ret/${id}`;
+  const event = encodeBody({ tag, data: load });
+  if (jid !== 'nocache' && truthy(opts.get('job_cache'))) {
+    const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
+    const record = { jid, minion: id, result, receivedAt: Date.now() };
+    // The minion sends again when it misses our answer. That copy is not announced, so the event is logged with the first.
+    if (!(await store.addReturn(record, journal.claim(tag, event)))) return false;
+  }
+  log.info(`Got return from ${id} for job ${jid}`);
+  bus.broadcast(event);
+  announceFailedStates(bus, jid, id, load);
+  return true;
+}
+
+function announceFailedStates(bus: EventBus, jid: string, id: string, load: Dict): void {
+  for (const { fun, retcode, states } of failedRuns(load)) {
+    for (const [key, state] of states) {
+      const [, module, name] = /^(\w+)_\|-.*_\|-(\w+)$/s.exec(str(key)) ?? [];
+      if (!module || !(state instanceof Dict) || state.get('result') !== false) continue;
+      const data = state.copy().set('retcode', retcode);
+      // Reactors take `id` for the sender.
+      if (data.has('id')) data.set('id', id);
+      bus.fire(`${module}.${name}`, data);
+      const more = { jid, id, success: false, return: `Error: ${module}.${name}`, fun, user: load.get('user') };
+      bus.fire(`salt/job/${jid}/sub/${id}/error/${fun}`, data.update(dict(more)));
     }
   }
 }

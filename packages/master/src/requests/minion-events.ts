@@ -16,18 +16,30 @@ const RESERVED =
 /** Within the reserved tags, the parts that belong to the minion that they name. */
 const OWN = /^salt\/(?:(?:minion|beacon)|job\/\d[\d_]*\/(?:prog|start))\/([^/]+)(?:\/|$)/;
 
-export function mayFire(id: string, tag: string): boolean {
-  if (tag === '' || tag.length > MAX_TAG_LENGTH || /\p{Cc}/u.test(tag)) return false;
-  return !RESERVED.test(tag) || OWN.exec(tag)?.[1] === id;
+export function isWellFormedTag(tag: string): boolean {
+  return tag !== '' && tag.length <= MAX_TAG_LENGTH && !/\p{Cc}/u.test(tag);
 }
+
+export function ownerOfTag(tag: string): string | undefined {
+  return OWN.exec(tag)?.[1];
+}
+
+export function mayFire(id: string, tag: string): boolean {
+  return isWellFormedTag(tag) && (!RESERVED.test(tag) || ownerOfTag(tag) === id);
+}
+
+/** Gives the tags and data to fire for one event of a syndic's batch. */
+type Vetting = (syndic: string, event: Value) => [string, Dict][];
 
 /** Puts minions' events on the bus. Those of a minion that sends too many are held back, never dropped. */
 export class MinionEvents {
   private readonly scope: Surroundings;
   private readonly allowances = new Allowances(EVENT_RATE);
+  private readonly vet: Vetting | undefined;
 
-  constructor(scope: Surroundings) {
+  constructor(scope: Surroundings, vet?: Vetting) {
     this.scope = scope;
+    this.vet = vet;
   }
 
   /** Answers `_minion_event`: one event, or a batch. `stored` is called just after each firing. */
@@ -55,6 +67,11 @@ export class MinionEvents {
   }
 
   private fireBatched(id: string, event: Value, pretag: string | undefined): void {
+    if (this.vet) {
+      this.allowances.spend(id, 1);
+      for (const [tag, data] of this.vet(id, event)) this.scope.bus.fire(tag, data);
+      return;
+    }
     const fields = event instanceof Dict ? event : new Dict();
     const [tag, data] = [textAt(fields, 'tag') ?? '', dictAt(fields, 'data') ?? fields];
     // Reactors take `id` for the sender.

@@ -1,5 +1,5 @@
 import { type Counters, errorMessage, type Logger } from '@brine/host';
-import { BROADCAST_TOPIC, minionTopic, type Subscription, subscribe } from '@brine/transport';
+import { BROADCAST_TOPIC, minionTopic, type Subscription, SYNDIC_TOPIC, subscribe } from '@brine/transport';
 import { type Dict, textAt, truthy } from '@brine/values';
 import type { MasterLink } from './master-link.ts';
 import { PublicationReader } from './publications.ts';
@@ -44,7 +44,8 @@ export class Listener {
     const { link, options } = this;
     const { opts, signal } = options;
     const credentials = await link.signIn();
-    const topics = truthy(opts.get('zmq_filtering')) ? [BROADCAST_TOPIC, minionTopic(textAt(opts, 'id') ?? '')] : [''];
+    const own = opts.get('__role') === 'syndic' ? SYNDIC_TOPIC : minionTopic(textAt(opts, 'id') ?? '');
+    const topics = truthy(opts.get('zmq_filtering')) ? [BROADCAST_TOPIC, own] : [''];
     let failure: Error | undefined;
     let queue = Promise.resolve();
     const inTurn = (step: () => Promise<void>): void => {

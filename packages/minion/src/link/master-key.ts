@@ -16,7 +16,8 @@ export class MasterKeyFile {
 
   constructor(opts: Dict) {
     this.opts = opts;
-    this.path = join(textAt(opts, 'pki_dir') ?? '', 'minion_master.pub');
+    const name = opts.get('__role') === 'syndic' ? 'syndic_master.pub' : 'minion_master.pub';
+    this.path = join(textAt(opts, 'pki_dir') ?? '', name);
   }
 
   /** Read each time, so that an operator who removes the file need not restart the minion. */
@@ -58,8 +59,9 @@ export class MasterKeyFile {
   checkFingerprint({ pem }: MasterKey): void {
     const expected = textAt(this.opts, 'master_finger');
     const actual = fingerprint(pem, textAt(this.opts, 'hash_type'));
+    const option = this.opts.get('__role') === 'syndic' ? 'syndic_finger' : 'master_finger';
     if (expected && expected.toLowerCase() !== actual) {
-      throw new WrongMasterError(`The master's key has the fingerprint ${actual}, but master_finger is ${expected}`);
+      throw new WrongMasterError(`The master's key has the fingerprint ${actual}, but ${option} is ${expected}`);
     }
   }
 }
