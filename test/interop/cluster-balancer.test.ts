@@ -2,11 +2,13 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { readTextIfExists } from '@brine/host';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { TestCluster } from '../support/cluster.ts';
 import { type Flavour, type Fleet, freePort } from '../support/fleet.ts';
 import { ROOT } from '../support/paths.ts';
 import { installed, Server, startPostgres } from '../support/servers.ts';
+import { waitFor } from '../support/wait.ts';
 
 const MINIONS: Record<string, Flavour> = { new: '3008', old: '3006', own: 'brine' };
 const IDS = Object.keys(MINIONS);
@@ -76,12 +78,30 @@ it('follows a new key for publications', async () => {
   await runOnce(c, 'rotated');
 });
 
+it('takes the results that come while the database restarts', async () => {
+  const [started, go] = ['started', 'go'].map((name) => join(c.root, name));
+  const script = `echo >> ${started}; until [ -e ${go} ]; do sleep 0.1; done; echo >> ${started}; echo done`;
+  const steps = (count: number) => () => readTextIfExists(started as string)?.length === count * IDS.length;
+  const answers = a.salt(['-t', '60', '*', 'cmd.run', script]);
+  await waitFor('the job to start', steps(1));
+  await db.stop();
+  c.write('go', '');
+  await waitFor('the job to end', steps(2));
+  expect((await b.run('salt', ['*', 'test.ping'])).stderr).toContain('Cannot use the store');
+  await db.start();
+  expect(await answers).toEqual(each(() => 'done'));
+});
+
 it('moves the minions of killed masters to the last one', async () => {
   const [{ held }] = await db.query("SELECT sum(minions)::int AS held FROM brine_test.cluster_members WHERE id <> 'c'");
   expect(held).toBeGreaterThan(0);
   await Promise.all([a, b].map(({ master }) => master?.stop('SIGKILL')));
   await c.answering(IDS);
   await runOnce(c, 'alone');
+  await c.event('brine/cluster/down', (data) => data.get('id') === 'a');
+  expect((await c.run('salt-run', ['cluster.forget', 'c'])).status).not.toBe(0);
+  expect(await c.runner(['cluster.forget', 'a'])).toBe(true);
+  expect(await db.query('SELECT id FROM brine_test.cluster_members ORDER BY id')).toEqual([{ id: 'b' }, { id: 'c' }]);
   expect(logs()).toEqual(each(() => 'a\nb\nrotated\nalone\n'));
   for (const { stderr } of c.minions.values()) expect(stderr).not.toMatch(/invalid serial|it is a repeat/);
 });

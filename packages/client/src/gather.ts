@@ -28,7 +28,6 @@ export class Gathering {
   private lastChance = 0;
   /** A question that was asked before this may not have been heard. */
   private calmFrom = 0;
-  private wasCutOff = false;
   private syndics:
     | { readonly seconds: number; readonly listed: ReadonlySet<string> | undefined; noted: number }
     | undefined;
@@ -82,8 +81,8 @@ export class Gathering {
       if (!this.someoneRuns && this.router.isListening && askedAt >= this.calmFrom) break;
     }
     yield* this.returnsUntil(this.lastChance);
-    if (!this.wasCutOff || this.pending.size === 0) return;
-    // The first look may have come before the master could answer.
+    if (this.pending.size === 0) return;
+    // A return may be stored without its event: during a restart, or when a cluster's database cannot confirm it.
     await this.collectMissed(jid);
     yield* this.returnsUntil(inSeconds(0));
   }
@@ -129,7 +128,6 @@ export class Gathering {
       onMasterBack: () => {
         // Minions need a while to connect again.
         this.calmFrom = inSeconds(this.patience.gatherJobTimeout);
-        this.wasCutOff = true;
         void this.collectMissed(jid);
       },
       onMinionStart: (id) => {

@@ -5,6 +5,7 @@ import { cacheRunners } from './cache.ts';
 import { bankRunners } from './cache-banks.ts';
 import { exportGrains } from './check/grains-files.ts';
 import { checkTrees } from './check/runner.ts';
+import { clusterRunners } from './cluster.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
 import { fileserverRunners } from './fileserver.ts';
@@ -38,6 +39,7 @@ export const runners: readonly AnyRunner[] = [
   ...bankRunners,
   checkTrees,
   exportGrains,
+  ...clusterRunners,
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
   ...instantRunners,
   ...fileserverRunners,

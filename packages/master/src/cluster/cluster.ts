@@ -43,7 +43,7 @@ export class Cluster {
   readonly keys: ClusterKeys;
   readonly sessions: SharedSessions;
   private readonly tables: ClusterTables;
-  private readonly lifeline: Lifeline;
+  readonly lifeline: Lifeline;
 
   private constructor(scope: Surroundings, tables: ClusterTables, { keyring, server }: JoinParts) {
     const secrets = new ClusterSecrets(keyring.identity.privateKey);
@@ -83,10 +83,6 @@ export class Cluster {
     return this.feed.catchUp();
   }
 
-  requireServing(): void {
-    if (!this.isServing) throw new UserError(`This master is out of the cluster. ${this.lifeline.fault}`);
-  }
-
   /** Call this before the features start, which may fire events and publish. */
   attach(core: MasterCore, ledger: JobLedger): void {
     const { feed, membership, tables } = this;
@@ -96,6 +92,7 @@ export class Cluster {
     shareEvents(core, feed);
     shareRecords(core, this);
     serveKeys(core, this);
+    core.desk.add('cluster.forget', (id) => membership.forget(id as string).then(() => true));
     feed.follow({ restart: () => ledger.forgetRecent() });
     const beat = async (): Promise<void> => {
       await feed.catchUp();
@@ -126,9 +123,8 @@ export class Cluster {
     return withSharedSessions(core, this, minions);
   }
 
-  async admit(core: MasterCore, applicant: Applicant): Promise<Verdict> {
-    this.requireServing();
-    return admitToCluster(core, this, applicant);
+  admit(core: MasterCore, applicant: Applicant): Promise<Verdict> {
+    return this.lifeline.patiently(() => admitToCluster(core, this, applicant));
   }
 
   private async leave({ log }: Surroundings): Promise<void> {

@@ -38,7 +38,7 @@ export class ClusterOutlet implements Outlet {
   }
 
   prepare(): Promise<void> {
-    this.cluster.requireServing();
+    this.cluster.lifeline.requireServing();
     return this.cluster.catchUp();
   }
 

@@ -1,7 +1,11 @@
-import { errorMessage } from '@brine/host';
+import { setTimeout as delay } from 'node:timers/promises';
+import { errorMessage, UserError } from '@brine/host';
+import { StoreUnavailable } from '@brine/store';
 import type { PublishServer } from '@brine/transport';
 import type { Surroundings } from '../surroundings.ts';
 import { HEARTBEAT_MS } from './membership.ts';
+
+const RETRY_MS = 250;
 
 /**
  * Keeps the publish port open only while heartbeats reach the database. Closing it sends minions, and a load balancer,
@@ -16,6 +20,8 @@ export class Lifeline {
   private lastFailure: string | undefined;
   private deadline: NodeJS.Timeout | undefined;
   private nextBeat: NodeJS.Timeout | undefined;
+  /** When the latest heartbeat that succeeded began. */
+  private beatAt = 0;
   private isStopped = false;
 
   constructor(scope: Lifeline['scope'], server: Lifeline['server'], timeoutMs: number) {
@@ -28,7 +34,7 @@ export class Lifeline {
       try {
         await beat();
         if (this.isStopped) return;
-        this.lastFailure = undefined;
+        [this.lastFailure, this.beatAt] = [undefined, startedAt];
         // Counted from the start of the beat, so that it sheds before the others take it for dead.
         const leftMs = startedAt + this.timeoutMs - performance.now();
         if (leftMs > 0 && this.fault) await this.reopen(onBack);
@@ -37,10 +43,35 @@ export class Lifeline {
         this.lastFailure = errorMessage(error);
         if (this.fault) this.complain();
       }
-      if (!this.isStopped) this.nextBeat = setTimeout(loop, this.lastFailure ? HEARTBEAT_MS / 4 : HEARTBEAT_MS);
+      if (!this.isStopped) this.nextBeat = setTimeout(loop, this.lastFailure ? RETRY_MS : HEARTBEAT_MS);
     };
     this.shedAfter(this.timeoutMs);
     void loop();
+  }
+
+  requireServing(): void {
+    if (this.fault) throw new UserError(`This master is out of the cluster. ${this.fault}`);
+  }
+
+  /**
+   * Holds a minion's request through a short absence of the database, and tries it again after the next heartbeat.
+   * Salt's minions give up on a result that is refused.
+   */
+  async patiently<T>(serve: () => Promise<T>): Promise<T> {
+    const giveUp = performance.now() + this.timeoutMs;
+    for (;;) {
+      this.requireServing();
+      try {
+        return await serve();
+      } catch (error) {
+        if (!(error instanceof StoreUnavailable)) throw error;
+        const failedAt = performance.now();
+        while (this.beatAt < failedAt && !this.fault) {
+          if (this.isStopped || performance.now() > giveUp) throw error;
+          await delay(RETRY_MS, undefined, { ref: false });
+        }
+      }
+    }
   }
 
   stop(): void {

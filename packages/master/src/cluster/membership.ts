@@ -68,6 +68,19 @@ export class Membership {
     await this.reads.add();
   }
 
+  /** Takes a dead master off the list. Throws for one that is up, or unknown. */
+  async forget(id: string): Promise<void> {
+    const isForgotten = await this.table.forget(id, this.timeoutMs);
+    await this.reads.add();
+    if (isForgotten) return;
+    const ids = this.known.map((member) => member.id);
+    throw new UserError(
+      ids.includes(id)
+        ? `The master ${id} is up. One that is stopped leaves the cluster by itself.`
+        : `The cluster has no master ${id}. It has: ${ids.join(', ')}`,
+    );
+  }
+
   /** This master takes minions again. */
   announceReturn(): void {
     this.announce(this.self, 'up');

@@ -11,7 +11,8 @@ import type { Cluster } from './cluster.ts';
 
 /** As `admit`, against the database. Afterwards the keyring has the keys that every master would hand out. */
 export async function admitToCluster(core: MasterCore, cluster: Cluster, applicant: Applicant): Promise<Verdict> {
-  const { id } = applicant;
+  const { id, pem } = applicant;
+  if (pem.includes('\0')) throw new Refusal(`the key of ${id} is not text`);
   const verdict = await cluster.keys.change(id, (keys) => admit(core, keys, applicant));
   if (verdict !== 'accept') return verdict;
   await cluster.keys.rotated();
@@ -28,24 +29,24 @@ export function withSharedSessions(
   minions: Desks['minions'],
 ): Desks['minions'] {
   const { sessions } = cluster;
+  const answer: Desks['minions']['answer'] = async (envelope, version, bytes) => {
+    const id = envelope.get('id');
+    if (version < 3) await cluster.catchUp();
+    if (version < 3 || !isValidMinionId(id)) return minions.answer(envelope, version, bytes);
+    const salt = sessions.saltOf(id);
+    try {
+      return await minions.answer(envelope, version, bytes);
+    } catch (error) {
+      if (!(error instanceof Refusal && error.isRoutine)) throw error;
+      await cluster.catchUp();
+      if (keyring.accepted.get(id)) await sessions.refresh(id);
+      if (sessions.saltOf(id) === salt) throw error;
+      return minions.answer(envelope, version, bytes);
+    }
+  };
   return {
     refuseDowngrade: (id) => minions.refuseDowngrade(id),
-    async answer(envelope, version, bytes) {
-      cluster.requireServing();
-      const id = envelope.get('id');
-      if (version < 3) await cluster.catchUp();
-      if (version < 3 || !isValidMinionId(id)) return minions.answer(envelope, version, bytes);
-      const salt = sessions.saltOf(id);
-      try {
-        return await minions.answer(envelope, version, bytes);
-      } catch (error) {
-        if (!(error instanceof Refusal && error.isRoutine)) throw error;
-        await cluster.catchUp();
-        if (keyring.accepted.get(id)) await sessions.refresh(id);
-        if (sessions.saltOf(id) === salt) throw error;
-        return minions.answer(envelope, version, bytes);
-      }
-    },
+    answer: (...request) => cluster.lifeline.patiently(() => answer(...request)),
   };
 }
 

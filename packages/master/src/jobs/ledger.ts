@@ -18,6 +18,7 @@ export class JobLedger {
   private readonly opts: Dict;
   private readonly store: Store;
   private readonly recent = new Map<string, JobTerms>();
+  private readonly loading = new Map<string, Promise<JobTerms | undefined>>();
 
   constructor(opts: Dict, store: Store) {
     this.opts = opts;
@@ -44,23 +45,37 @@ export class JobLedger {
     return jid;
   }
 
+  /** A fleet that returns at once shares one look at the store. */
   async terms(jid: string): Promise<JobTerms | undefined> {
-    const job = this.recent.has(jid) ? undefined : await this.store.job(jid);
-    if (job && !this.recent.has(jid)) {
-      const [oldest] = this.recent.keys();
-      if (oldest !== undefined && this.recent.size >= REMEMBERED_JOBS) this.recent.delete(oldest);
-      this.recent.set(jid, { minions: new Set(job.minions), openToAll: this.matchesOnData(job.load) });
-    }
-    return this.recent.get(jid);
+    const known = this.recent.get(jid) ?? this.loading.get(jid);
+    if (known) return known;
+    const loading: Promise<JobTerms | undefined> = this.store
+      .job(jid)
+      .then((job) => {
+        const terms = job && { minions: new Set(job.minions), openToAll: this.matchesOnData(job.load) };
+        if (terms && this.loading.get(jid) === loading && !this.recent.has(jid)) this.remember(jid, terms);
+        return this.recent.get(jid) ?? terms;
+      })
+      .finally(() => this.loading.get(jid) === loading && this.loading.delete(jid));
+    this.loading.set(jid, loading);
+    return loading;
   }
 
+  /** Another master may have added minions. */
   forget(jid: string): void {
     this.recent.delete(jid);
+    this.loading.delete(jid);
   }
 
   /** After pruning, what is remembered may no longer be stored. */
   forgetRecent(): void {
     this.recent.clear();
+  }
+
+  private remember(jid: string, terms: JobTerms): void {
+    const [oldest] = this.recent.keys();
+    if (oldest !== undefined && this.recent.size >= REMEMBERED_JOBS) this.recent.delete(oldest);
+    this.recent.set(jid, terms);
   }
 
   private deadlineOf(load: Dict): number | undefined {

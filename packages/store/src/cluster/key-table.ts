@@ -31,7 +31,7 @@ export class KeyTable {
    */
   async edit(edits: readonly KeyEdit[], newSalt: string | undefined): Promise<Set<string>> {
     const [row] = await this.db.query<{ edited: string[] }>('SELECT cluster_edit_keys($1, $2) AS edited', [
-      JSON.stringify(edits),
+      JSON.stringify(edits.filter(isStorable)),
       newSalt ?? null,
     ]);
     return new Set(row?.edited);
@@ -51,6 +51,11 @@ export class KeyTable {
     }
     return outcome;
   }
+}
+
+/** PostgreSQL takes no NUL in text, and one such key must not fail the edits beside it. */
+function isStorable({ after }: KeyEdit): boolean {
+  return !Object.values(after).some((pem) => pem.includes('\0'));
 }
 
 function pagesOf(ids: readonly string[]): string[][] {

@@ -46,6 +46,12 @@ export class MemberTable {
     );
   }
 
+  /** Removes a member only if it has been silent for that long. */
+  async forget(id: string, silentMs: number): Promise<boolean> {
+    const sql = 'DELETE FROM cluster_members WHERE id = $1 AND seen_at < cluster_now() - $2 RETURNING id';
+    return (await this.db.query(sql, [id, silentMs])).length > 0;
+  }
+
   async remove(run: string): Promise<void> {
     await this.db.urgently('DELETE FROM cluster_members WHERE run = $1', [run]);
   }

@@ -44,11 +44,14 @@ export class RequestTable {
   }
 
   async trim(ageMs: number): Promise<void> {
-    await this.db.query(
-      `DELETE FROM minion_requests WHERE key IN (
-         SELECT key FROM minion_requests WHERE taken_at < (SELECT cluster_now() - $1)
-         LIMIT ${TRIM_ROWS} FOR UPDATE SKIP LOCKED)`,
-      [ageMs],
-    );
+    const sql = `WITH removed AS (
+        DELETE FROM minion_requests WHERE key IN (
+          SELECT key FROM minion_requests WHERE taken_at < (SELECT cluster_now() - $1)
+          LIMIT ${TRIM_ROWS} FOR UPDATE SKIP LOCKED)
+        RETURNING 1)
+      SELECT count(*) FROM removed`;
+    for (let count = TRIM_ROWS; count === TRIM_ROWS; ) {
+      count = (await this.db.query<{ count: number }>(sql, [ageMs]))[0]?.count ?? 0;
+    }
   }
 }
