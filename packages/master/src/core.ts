@@ -5,6 +5,7 @@ import type { Store } from '@brine/store';
 import type { Activity } from './activity.ts';
 import type { Keyring } from './auth/keyring.ts';
 import type { Cluster } from './cluster/cluster.ts';
+import type { Duties } from './duties/duties.ts';
 import type { Alerts } from './health/alerts.ts';
 import type { Publisher } from './jobs/publisher.ts';
 import type { Journal } from './journal.ts';
@@ -22,6 +23,8 @@ export interface MasterCore extends Surroundings {
   readonly store: Store;
   /** Undefined on a single master. */
   readonly cluster: Cluster | undefined;
+  /** Likewise. What must happen once in a cluster goes through this, or through `whenOnDuty`. */
+  readonly duties: Duties | undefined;
   readonly journal: Journal;
   readonly keyring: Keyring;
   readonly alerts: Alerts;

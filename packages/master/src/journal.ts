@@ -11,9 +11,11 @@ export class Journal {
   private readonly entries: Log;
   private readonly claimed = new WeakSet<Buffer>();
   private readonly relayed = new WeakSet<Buffer>();
-  private wants: (tag: string) => boolean = () => false;
-  private onStored = (): void => {};
-  /** The events fired together, and their commit. The store commits within a turn of the loop, so these cannot pile up. */
+  private readonly readers: { wants(tag: string): boolean; onStored?: () => void }[] = [];
+  private readonly onStored = (): void => {
+    for (const { onStored } of this.readers) onStored?.();
+  };
+  /** The events fired together, and their commit. The store bounds what waits for a commit. */
   private turn: { entries: NewEntry[]; stored: Promise<void> } | undefined;
 
   constructor(scope: Surroundings & { readonly bus: EventBus }, entries: Log) {
@@ -21,11 +23,11 @@ export class Journal {
     this.entries = entries;
   }
 
-  keep(wants: (tag: string) => boolean, onStored: () => void): void {
-    [this.wants, this.onStored] = [wants, onStored];
+  keep(wants: (tag: string) => boolean, onStored?: () => void): void {
+    if (this.readers.push({ wants, onStored }) > 1) return;
     this.scope.bus.addListener((tag, body) => {
-      if (this.claimed.has(body)) onStored();
-      else if (wants(tag) && !this.isRelayed(body)) this.add(entryOf(tag, body));
+      if (this.claimed.has(body)) this.onStored();
+      else if (this.wants(tag) && !this.isRelayed(body)) this.add(entryOf(tag, body));
     });
   }
 
@@ -48,6 +50,10 @@ export class Journal {
 
   isRelayed(body: Buffer): boolean {
     return this.relayed.has(body);
+  }
+
+  private wants(tag: string): boolean {
+    return this.readers.some(({ wants }) => wants(tag));
   }
 
   private add(entry: NewEntry): void {

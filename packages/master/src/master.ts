@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { EventBus, ServiceDesk } from '@brine/events';
 import { Cleanups, Counters, errorMessage, type Logger, openFileLimit } from '@brine/host';
 import { WorkerPool } from '@brine/runtime';
-import { openStore, type Store } from '@brine/store';
+import { isShared, openStore, type Store } from '@brine/store';
 import { endpoint, PublishServer, RequestServer, type ServerOptions, SocketBudget } from '@brine/transport';
 import { type Dict, numberAt, textAt, truthy } from '@brine/values';
 import type { Activity } from './activity.ts';
@@ -10,9 +10,10 @@ import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
 import { identifySubscriber } from './auth/subscribers.ts';
 import type { MasterCore } from './core.ts';
+import { Duties } from './duties/duties.ts';
 import { FEATURES } from './features/index.ts';
 import { ownReturners } from './features/returners.ts';
-import { Alerts } from './health/alerts.ts';
+import { Alerts, ownAlertsKind } from './health/alerts.ts';
 import { JobLedger } from './jobs/ledger.ts';
 import { Publisher } from './jobs/publisher.ts';
 import { Returns } from './jobs/returns.ts';
@@ -80,7 +81,8 @@ async function assembleCore(
   if (!cluster) await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
   const journal = new Journal(scope, store.log);
-  const alerts = await Alerts.load(scope, store.documents);
+  const alerts = await Alerts.load(scope, store.documents, ownAlertsKind(opts));
+  const duties = cluster && isShared(store) ? new Duties(scope, store, cluster) : undefined;
   const publisher = new Publisher(scope, { keyring, records, ledger, journal, server, roster });
   const openPool = (name: string, maxWorkers: number): WorkerPool => {
     const workers = pool(scope, name, maxWorkers);
@@ -92,7 +94,7 @@ async function assembleCore(
   const parts = { desk: new ServiceDesk(), cleanups, store, journal, keyring, records, publisher, openPool };
   const runners = dispatchInDaemon({ ...scope, ...parts });
   return {
-    core: { ...scope, ...parts, cluster, alerts, runners, returners, minionCommands: new Map() },
+    core: { ...scope, ...parts, cluster, duties, alerts, runners, returners, minionCommands: new Map() },
     ledger,
     budget,
   };
@@ -131,15 +133,21 @@ async function serve(core: MasterCore, ledger: JobLedger, budget: SocketBudget):
   for (const part of [upkeep, receipts, bus, desk, requestServer]) cleanups.add(() => part.close());
   // Added last, so run first: the calls that it ends are still stored and announced.
   cleanups.add(() => core.runners.close('the master is stopping'));
+  // Before even that, so that another master takes those calls up.
+  cleanups.add(() => core.duties?.stop());
   await requestServer.listen();
   await desk.listen(opts);
   await bus.listen();
   core.activity.emit('ready');
+  core.duties?.seek('pruning', () => {});
+  core.duties?.start();
 
   const maintain = async (): Promise<void> => {
     upkeep.catchUp();
     upkeep.sweepSoon();
-    await pruneJobs(opts, store, ledger);
+    // Another master may be pruning.
+    if (cluster) ledger.forgetRecent();
+    if (core.duties?.has('pruning') ?? true) await pruneJobs(opts, store, ledger);
   };
   const timer = setInterval(
     () => maintain().catch((error) => log.error(`Maintenance failed: ${errorMessage(error)}`)),

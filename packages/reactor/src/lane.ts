@@ -1,6 +1,6 @@
 import { errorMessage } from '@brine/host';
 import type { Value } from '@brine/values';
-import { type Rendering, renderingFromValue } from './reaction.ts';
+import { type Occasion, type Rendering, renderingFromValue } from './reaction.ts';
 
 /** A worker ends its batch after an event that took this long. */
 export const SLOW_MS = 150;
@@ -14,6 +14,7 @@ export interface Pending {
   readonly tag: string;
   readonly body: Buffer;
   readonly files: readonly string[];
+  readonly occasion?: Occasion | undefined;
 }
 
 /** Workers whose task `render` is `renderBatch`. */

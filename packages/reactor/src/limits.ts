@@ -6,20 +6,21 @@ export const MAX_GROUPS = 10_000;
 /** Holds each group's latest item until the group has been quiet for a while. */
 export class Debouncer {
   private readonly quietMs: number;
-  private readonly held = new Map<string, { since: number; timer: NodeJS.Timeout }>();
+  private readonly held = new Map<string, { since: number; timer: NodeJS.Timeout; onReplaced?: () => void }>();
 
   constructor(quietMs: number) {
     this.quietMs = quietMs;
   }
 
   /** `release` replaces the group's earlier one. With no room for a new group, it is called at once. */
-  hold(group: string, release: () => void): void {
+  hold(group: string, release: () => void, onReplaced?: () => void): void {
     const [earlier, now] = [this.held.get(group), performance.now()];
     if (!earlier && this.held.size >= MAX_GROUPS) {
       release();
       return;
     }
     clearTimeout(earlier?.timer);
+    earlier?.onReplaced?.();
     const since = earlier?.since ?? now;
     const end = (): void => {
       this.held.delete(group);
@@ -27,7 +28,7 @@ export class Debouncer {
     };
     const waitMs = Math.min(this.quietMs, since + LONGEST_HOLD * this.quietMs - now);
     if (waitMs <= 0) end();
-    else this.held.set(group, { since, timer: setTimeout(end, waitMs) });
+    else this.held.set(group, { since, timer: setTimeout(end, waitMs), onReplaced });
   }
 
   /** Forgets what is held, and tells how much that was. */

@@ -40,9 +40,13 @@ export class RenderQueue {
     return { waiting: this.count, busy: this.reacting };
   }
 
+  hasRoomFor(body: Buffer): boolean {
+    return this.count < this.options.maxWaiting && this.bytes + body.length <= MAX_BYTES;
+  }
+
   /** False when the queue is full. */
   add(event: Pending): boolean {
-    if (this.count >= this.options.maxWaiting || this.bytes + event.body.length > MAX_BYTES) return false;
+    if (!this.hasRoomFor(event.body)) return false;
     this.count++;
     this.bytes += event.body.length;
     if (this.slowFiles.size > 0 && this.slow.isIdle) this.slowFiles.clear();

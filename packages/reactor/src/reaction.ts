@@ -19,6 +19,14 @@ export interface Reaction extends Origin {
   readonly terms: Dict;
 }
 
+/** An event that is read from a log, which must know when it is finished with: when each hold has been released. */
+export interface Occasion {
+  hold(): void;
+  release(): void;
+  /** Takes the place of the host's. */
+  perform(reaction: Reaction): Promise<void>;
+}
+
 export interface Fault extends Origin {
   readonly reason: string;
 }

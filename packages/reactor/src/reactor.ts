@@ -4,7 +4,7 @@ import { type Dict, dict, type Fields, repr, traverse, type Value } from '@brine
 import type { Pending, RenderPool } from './lane.ts';
 import { Debouncer, RateLimiter } from './limits.ts';
 import { RenderQueue } from './queue.ts';
-import type { Fault, Reaction, Rendering } from './reaction.ts';
+import type { Fault, Occasion, Reaction, Rendering } from './reaction.ts';
 import { type Rule, Rules } from './rules.ts';
 import { readSettings, type Settings } from './settings.ts';
 
@@ -27,6 +27,8 @@ export interface ReactorHost {
   /** Whether each reaction to an event ends before its next begins. */
   readonly oneByOne?: boolean;
 }
+
+type Heard = Omit<Pending, 'files'>;
 
 interface Gate {
   readonly debouncer: Debouncer | undefined;
@@ -61,13 +63,22 @@ export class Reactor {
       const debouncer = debounceMs === undefined ? undefined : new Debouncer(debounceMs);
       this.gates.set(tag, { debouncer, limiter: rate && new RateLimiter(rate) });
     }
-    bus.addListener((tag, body) => {
-      try {
-        this.hear(tag, body);
-      } catch (error) {
-        log.warning(`The reactor cannot read the event ${tag}: ${errorMessage(error)}`);
-      }
-    });
+    bus.addListener((tag, body) => this.answer(tag, body));
+  }
+
+  answer(tag: string, body: Buffer, occasion?: Occasion): void {
+    occasion?.hold();
+    try {
+      this.hear({ tag, body, occasion });
+    } catch (error) {
+      this.host.log.warning(`The reactor cannot read the event ${tag}: ${errorMessage(error)}`);
+    }
+    occasion?.release();
+  }
+
+  /** False while the event would be dropped, and waiting would help. */
+  hasRoomFor(body: Buffer): boolean {
+    return this.queue.hasRoomFor(body) || this.queue.state.waiting === 0;
   }
 
   close(): void {
@@ -77,7 +88,8 @@ export class Reactor {
     if (lost > 0) this.host.log.warning(`The reactor stopped with ${lost} events unanswered`);
   }
 
-  private hear(tag: string, body: Buffer): void {
+  private hear(event: Heard): void {
+    const { tag, body } = event;
     if (this.closed || !this.isLeader) return;
     const rules = this.rules.all().filter((rule) => rule.matches(tag));
     // Most events are never decoded in this process.
@@ -86,15 +98,16 @@ export class Reactor {
     const files: string[] = [];
     const verdicts = new Map<string, boolean>();
     for (const rule of rules) {
-      const passes = verdicts.get(rule.tag) ?? this.passesNow(rule, tag, body);
+      const passes = verdicts.get(rule.tag) ?? this.passesNow(rule, event);
       verdicts.set(rule.tag, passes);
       if (passes) files.push(...rule.files);
     }
-    this.enqueue({ tag, body, files });
+    this.enqueue({ ...event, files });
   }
 
   /** Rules that share a tag share its limits. An event that is held back comes to them later, if at all. */
-  private passesNow(rule: Rule, tag: string, body: Buffer): boolean {
+  private passesNow(rule: Rule, event: Heard): boolean {
+    const { tag, body, occasion } = event;
     const gate = this.gates.get(rule.tag);
     if (!gate) return true;
     const [{ data }, groupBy] = [decodeBody(body), this.settings.limits.get(rule.tag)?.groupBy];
@@ -109,33 +122,43 @@ export class Reactor {
       return verdict === 'pass';
     };
     if (!gate.debouncer) return withinRate();
-    gate.debouncer.hold(repr(groupBy === undefined ? [tag, data.get('id') ?? null] : group), () => {
+    const release = (): void => {
       const files = this.rules.all().flatMap((other) => (other.tag === rule.tag ? other.files : []));
-      if (withinRate()) this.enqueue({ tag, body, files });
-    });
+      if (withinRate()) this.enqueue({ ...event, files });
+      occasion?.release();
+    };
+    occasion?.hold();
+    gate.debouncer.hold(
+      repr(groupBy === undefined ? [tag, data.get('id') ?? null] : group),
+      release,
+      occasion?.release,
+    );
     return false;
   }
 
   private enqueue(event: Pending): void {
     const { counters, log } = this.host;
-    if (event.files.length === 0 || this.queue.add(event) || !counters.add('reactor_events_dropped')) return;
+    if (event.files.length === 0) return;
+    if (this.queue.add(event)) return void event.occasion?.hold();
+    if (!counters.add('reactor_events_dropped')) return;
     const dropped = counters.get('reactor_events_dropped');
     log.error(`The reactor's queue is full (reactor_worker_hwm). Dropped ${event.tag}, and ${dropped} in all.`);
     this.announce('dropped', event.tag, { dropped });
   }
 
-  private async react({ tag }: Pending, { reactions, faults }: Rendering): Promise<void> {
+  private async react({ tag, occasion }: Pending, { reactions, faults }: Rendering): Promise<void> {
     for (const fault of faults) this.fail(tag, fault);
     const started: Promise<void>[] = [];
     for (const reaction of reactions) {
       if (this.closed) break;
-      const done = this.host.perform(reaction).catch((error) => {
+      const done = (occasion ?? this.host).perform(reaction).catch((error) => {
         this.fail(tag, { ...reaction, reason: `${reaction.kind}.${reaction.fun}: ${errorMessage(error)}` });
       });
       if (this.host.oneByOne) await done;
       else started.push(done);
     }
     await Promise.all(started);
+    if (!this.closed) occasion?.release();
   }
 
   private fail(tag: string, { file, line, id, reason }: Fault): void {

@@ -36,7 +36,7 @@ const isLeader = defineRunner({
 
 const setLeader = defineRunner({
   name: 'reactor.set_leader',
-  doc: "Turns this master's reactor on or off. Events that come while it is off are never answered.",
+  doc: "Turns this master's reactor on or off. Events that come while it is off are never answered, or in a cluster are left to another master.",
   params: { value: param.flag(true) },
   run: ({ ask }, { value }) => ask('reactor.leader', value),
 });

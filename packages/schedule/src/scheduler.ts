@@ -12,6 +12,10 @@ export interface SchedulerOptions {
   run(run: Run): Promise<void>;
   /** Where a job was written, to put before a message about it. */
   placeOf?(key: string): string;
+  /** When each job last had its turn, if this scheduler takes over from another. */
+  readonly lastTurns?: ReadonlyMap<string, number>;
+  /** Called just before a job that is due is run or skipped. */
+  onTurn?(key: string, now: number): void;
   readonly clock?: Clock;
   readonly random?: () => number;
 }
@@ -86,10 +90,10 @@ export class Scheduler {
     if (old && equals(old.source, source)) return old;
     try {
       const job = readJob(key, settings, whens, (message) => log.warning(`${subject()}: ${message}`));
-      return {
-        source,
-        timetable: old?.timetable?.adopt(job, moment) ? old.timetable : new Timetable(job, moment, random),
-      };
+      if (old?.timetable?.adopt(job, moment)) return { source, timetable: old.timetable };
+      const [timetable, lastTurn] = [new Timetable(job, moment, random), this.options.lastTurns?.get(key)];
+      if (!old && lastTurn !== undefined) timetable.resume(lastTurn, moment);
+      return { source, timetable };
     } catch (error) {
       if (!(error instanceof ScheduleProblem)) throw error;
       counters.add('scheduled_jobs_invalid');
@@ -130,6 +134,7 @@ export class Scheduler {
 
   private act(key: string, timetable: Timetable, { obstacle }: Due, now: number): void {
     const { job } = timetable;
+    this.options.onTurn?.(key, now);
     if (!this.isEnabled || !job.isEnabled) timetable.noteSkip('disabled', now);
     else if (!obstacle) this.start(key, timetable, job);
     else if (obstacle.isReplaced && job.standIn) {

@@ -48,6 +48,15 @@ export class Timetable {
     else this.plan(calendar?.next(moment.now - (Number.isFinite(calendar.patienceMs) ? GRACE_MS : 0)));
   }
 
+  /** Goes on from a turn that another process took, in place of starting anew. */
+  resume(lastTurn: number, { now, elapsed }: Moment): void {
+    const { intervalMs, calendar } = this.job.timing;
+    this.startsAtOnce = false;
+    this.extrasDoneUntil = lastTurn;
+    if (intervalMs === undefined) this.plan(calendar?.next(lastTurn));
+    else this.plan(elapsed + Math.min(intervalMs, Math.max(0, lastTurn + intervalMs - now)));
+  }
+
   /** Takes on new settings and keeps its place. False if they have another timing, which needs a new timetable. */
   adopt(job: Job, { now }: Moment): boolean {
     if (identityOf(job.timing) !== identityOf(this.job.timing)) return false;

@@ -1,4 +1,4 @@
-import { Dict, dictAt, numberAt, sequenceItems, str, textAt, truthy, type Value } from '@brine/values';
+import { Dict, dictAt, numberAt, sequenceItems, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { ShapeError } from './shape.ts';
 import type { Color, Style } from './style.ts';
 
@@ -34,15 +34,22 @@ export function formatHealth(report: Value, style: Style): string {
   const names = [...new Set(alerts.map((alert) => textAt(alert, 'name')))].join(', ');
   const fleet = counts && `${numberAt(counts, 'up')} of ${numberAt(counts, 'accepted')} minions up`;
   const figures = counts ? ` | ${[...counts].map(([name, count]) => `${str(name)}=${str(count)}`).join(' ')}` : '';
+  const place = (alert: Dict): string => (textAt(alert, 'master') ? ` on ${plain(textAt(alert, 'master'))}` : '');
+  const masters = dicts(report.get('masters') ?? []).map((master) => {
+    const duties = textsAt(master, 'duties').join(', ');
+    const facts = [`minions: ${numberAt(master, 'minions')}`, ...(duties ? [`duties: ${duties}`] : [])];
+    return `Master ${plain(textAt(master, 'id'))}: ${label(textAt(master, 'status'))}; ${plain(facts.join('; '))}`;
+  });
   const findings = alerts.map((alert) =>
     [
-      `${label(textAt(alert, 'severity'))} ${plain(textAt(alert, 'name'))}, since ${timeAt(alert, 'since')}`,
+      `${label(textAt(alert, 'severity'))} ${plain(textAt(alert, 'name'))}${place(alert)}, since ${timeAt(alert, 'since')}`,
       indent(plain(textAt(alert, 'summary')), 2),
       indent(`Remedy: ${plain(textAt(alert, 'remedy'))}`, 2),
     ].join('\n'),
   );
   return [
     `${label(textAt(report, 'status'))}: ${[names, fleet].filter(Boolean).join('; ')}${figures}`,
+    ...(masters.length > 0 ? [masters.join('\n')] : []),
     ...findings,
   ].join('\n\n');
 }

@@ -1,4 +1,4 @@
-import { errorMessage } from '@brine/host';
+import { errorMessage, UserError } from '@brine/host';
 import { readHealthSettings } from '@brine/runner';
 import { Dict, dict, numberAt, sequenceItems, str, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
@@ -47,6 +47,7 @@ function presenceAnnouncer(core: MasterCore): () => void {
     const now = new Set(present);
     const change = { new: present.filter((id) => !before.has(id)), lost: [...before].filter((id) => !now.has(id)) };
     before = now;
+    if (core.duties?.has('health') === false) return;
     if (change.new.length + change.lost.length > 0) core.bus.fire('salt/presence/change', dict(change));
     core.bus.fire('salt/presence/present', dict({ present }));
   };
@@ -54,7 +55,16 @@ function presenceAnnouncer(core: MasterCore): () => void {
 
 function serveHealth(core: MasterCore, monitor: Monitor): void {
   const { desk, roster } = core;
-  desk.add('health.overview', () => monitor.overview());
+  desk.add('health.overview', async () => {
+    await monitor.refresh();
+    return monitor.overview();
+  });
+  desk.add('health.masters', async () => {
+    await monitor.refresh();
+    const masters = monitor.masters();
+    if (!masters) throw new UserError("This master is in no cluster: it has no 'store_url'");
+    return new Dict(masters.map(({ id, ...health }) => [id, dict(health)]));
+  });
   desk.add('health.series', () => monitor.history());
   desk.add('health.minions', (ids) =>
     monitor.describeMinions(ids === null ? undefined : new Set(sequenceItems(ids)?.map(str))),

@@ -11,10 +11,13 @@ import {
   returnerNames,
 } from '@brine/returners';
 import { Returners, ReturnerWorkers, ship } from '@brine/runtime';
+import type { Log } from '@brine/store';
 import { compileGlob, Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
+import { type Term, whenOnDuty } from '../duties/term.ts';
 import { EVENT_STREAM } from '../journal.ts';
 import type { Surroundings } from '../surroundings.ts';
+import { REACTOR_FOLLOWER } from './reactor/progress.ts';
 
 interface Subscription extends Pick<FollowerSpec, 'key' | 'gather'> {
   readonly address: Address;
@@ -24,34 +27,57 @@ interface Subscription extends Pick<FollowerSpec, 'key' | 'gather'> {
 
 /** How long a part of `event_return_queue` waits when `event_return_queue_max_seconds` is not set. */
 const DEFAULT_GATHER_SECONDS = 5;
+const POLL_MS = 2000;
 const STOP_GRACE_MS = 2000;
 const PRUNE_TIMEOUT_MS = 30 * 60_000;
 
 /** `event_return`, `master_job_cache` and `ext_job_cache`: each returner follows the event log. */
 export async function followWithReturners(core: MasterCore): Promise<void> {
-  const { opts, log, counters, store, journal, cleanups } = core;
+  const { opts, store, journal, duties } = core;
   const subscriptions = subscriptionsOf(opts);
-  await forgetFormerFollowers(core, subscriptions);
   await core.returners.start();
-  if (subscriptions.length === 0) return;
-  const pool = new ReturnerWorkers((name) => core.openPool(name, subscriptions.length));
-  const followers = new Followers({ log, counters, entries: store.log, announce: announcer(core) }, opts);
-  for (const { address, feed, ...spec } of subscriptions) {
-    const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);
-    await followers.add({ ...spec, stream: EVENT_STREAM, name: address.name, deliver });
+  let followers: Followers | undefined;
+  // In a cluster another master may follow, and its cursors must be there before the first event is.
+  if (duties) for (const { key } of subscriptions) await store.log.follow(EVENT_STREAM, key);
+  const kept = [
+    ...subscriptions.map(({ key }) => key),
+    ...(duties && truthy(opts.get('reactor')) ? [REACTOR_FOLLOWER] : []),
+  ];
+  await whenOnDuty(core, 'returners', async (term) => {
+    await term.persist(() => forgetFormerFollowers(core, term.log, kept));
+    if (kept.length > 0) followers = await follow(core, term, subscriptions);
+  });
+  for (const { address, feed } of subscriptions) {
     if (feed === 'jobs' && builtInSpec(opts, address.name)?.isPruned) pruneRegularly(core, address);
   }
-  cleanups.add(async () => {
+  if (subscriptions.length === 0) return;
+  journal.keep(
+    (tag) => subscriptions.some(({ wants }) => wants(tag)),
+    () => followers?.wake(),
+  );
+}
+
+/** The followers also trim the log, for a cluster's reactor too. */
+async function follow(core: MasterCore, term: Term, subscriptions: readonly Subscription[]): Promise<Followers> {
+  const { opts, log, counters, store } = core;
+  const pool = new ReturnerWorkers((name) => core.openPool(name, subscriptions.length));
+  const scope = { log, counters, entries: term.log, announce: announcer(core), isPaused: () => !term.isSure };
+  const followers = new Followers(scope, opts);
+  term.cleanups.add(async () => {
     // A batch that is cut short would be sent again.
     const timer = setTimeout(() => void pool.close('the master is stopping'), STOP_GRACE_MS);
     await followers.stop();
     clearTimeout(timer);
+    await pool.close('the returners have stopped');
   });
-  journal.keep(
-    (tag) => subscriptions.some(({ wants }) => wants(tag)),
-    () => followers.wake(),
-  );
+  for (const { address, feed, ...spec } of subscriptions) {
+    const deliver: FollowerSpec['deliver'] = (entries) => ship(pool, address, feed, entries);
+    await term.persist(() => followers.add({ ...spec, stream: EVENT_STREAM, name: address.name, deliver }));
+  }
+  const stopWatching = store.postgres?.watch('log', POLL_MS, () => followers.wake());
+  term.cleanups.add(() => stopWatching?.());
   followers.wake();
+  return followers;
 }
 
 export function ownReturners(scope: Surroundings): Returners {
@@ -94,14 +120,14 @@ function eventFilter(opts: Dict): (tag: string) => boolean {
 }
 
 /** A returner that has left the config must not hold the log for ever. */
-async function forgetFormerFollowers({ store, log }: MasterCore, current: readonly Subscription[]): Promise<void> {
-  for (const { stream, follower } of await store.log.cursors()) {
-    if (stream !== EVENT_STREAM || current.some(({ key }) => key === follower)) continue;
-    const unread = await store.log.unfollow(stream, follower);
+async function forgetFormerFollowers({ log }: MasterCore, entries: Log, current: readonly string[]): Promise<void> {
+  for (const { stream, follower } of await entries.cursors()) {
+    if (stream !== EVENT_STREAM || current.includes(follower)) continue;
+    const unread = await entries.unfollow(stream, follower);
     if (unread > 0) log.warning(`${follower} is no longer configured, and will not get its last ${unread} events`);
   }
   const everything = { before: Number.POSITIVE_INFINITY, maxBytes: 0 };
-  while (current.length === 0 && (await store.log.bytes()) > 0) await store.log.evict(everything, 10_000);
+  while (current.length === 0 && (await entries.bytes()) > 0) await entries.evict(everything, 10_000);
 }
 
 /** `keep_jobs_seconds` and `archive_jobs`, for a job cache in a database. */
@@ -112,7 +138,7 @@ function pruneRegularly(core: MasterCore, address: Address): void {
   const argument = addressToValue(address).set('archive', truthy(opts.get('archive_jobs')));
   let isPruning = false;
   const prune = (): void => {
-    if (isPruning) return;
+    if (isPruning || core.duties?.has('returners') === false) return;
     isPruning = true;
     pool
       .run({ name: 'prune', argument, timeoutMs: PRUNE_TIMEOUT_MS })

@@ -4,18 +4,23 @@ import { type Destination, destinationsOf } from '@brine/returners';
 import { describeRun, failedRun, type Run, reportForMaster, returnersOf, Scheduler } from '@brine/schedule';
 import { Dict, dict, dictAt, str, textAt } from '@brine/values';
 import type { MasterCore } from '../core.ts';
+import { whenOnDuty } from '../duties/term.ts';
+import { shareTurns } from './shared-schedule.ts';
 
 /** The `schedule` option, whose functions are runners. */
-export function runSchedule(core: MasterCore): void {
+export async function runSchedule(core: MasterCore): Promise<void> {
   const schedule = dictAt(core.opts, 'schedule');
   if (!schedule?.size) return;
-  const scheduler = new Scheduler({
-    ...core,
-    placeOf: (key) => placeOf(core.opts, ['schedule', key]),
-    run: (run) => runAndReport(core, run),
+  const run = (job: Run): Promise<void> => runAndReport(core, job);
+  await whenOnDuty(core, 'schedule', async (term) => {
+    const scheduler = new Scheduler({
+      ...core,
+      placeOf: (key) => placeOf(core.opts, ['schedule', key]),
+      ...(core.duties ? await shareTurns(term, schedule, run) : { run }),
+    });
+    term.cleanups.add(() => scheduler.stop());
+    scheduler.configure(schedule);
   });
-  core.cleanups.add(() => scheduler.stop());
-  scheduler.configure(schedule);
 }
 
 async function runAndReport(core: MasterCore, run: Run): Promise<void> {

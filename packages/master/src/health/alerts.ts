@@ -8,31 +8,42 @@ import {
   MAX_SHOWN_ITEMS,
   worstFirst,
 } from '@brine/runner';
-import type { Documents } from '@brine/store';
-import { dict, type Fields } from '@brine/values';
+import { type Documents, isCluster } from '@brine/store';
+import { type Dict, dict, type Fields, textAt } from '@brine/values';
 import type { Surroundings } from '../surroundings.ts';
 
 const MAX_OPEN_ALERTS = 1000;
 
 const keyOf = (name: string, subject: string): string => `${name}/${subject}`;
 
+/** In a cluster, the usual kind of document is for the alerts about the fleet. */
+export function ownAlertsKind(opts: Dict): string {
+  return isCluster(opts) ? `${HEALTH_DOCUMENTS.alerts}/${textAt(opts, 'id')}` : HEALTH_DOCUMENTS.alerts;
+}
+
 /** The open alerts. Each is announced when it opens, spreads or worsens, and when it ends; a restart is none of these. */
 export class Alerts {
   private readonly scope: Surroundings;
   private readonly documents: Documents;
+  private readonly kind: string;
   private readonly byKey: Map<string, Alert>;
   /** Open before the restart, and not raised since. */
   private readonly inherited: Set<string>;
 
-  private constructor(scope: Surroundings, documents: Documents, stored: Map<string, Alert>) {
+  private constructor(scope: Surroundings, documents: Documents, kind: string, stored: Map<string, Alert>) {
     this.scope = scope;
     this.documents = documents;
+    this.kind = kind;
     this.byKey = stored;
     this.inherited = new Set(stored.keys());
   }
 
-  static async load(scope: Surroundings, documents: Documents): Promise<Alerts> {
-    return new Alerts(scope, documents, await documents.all<Alert>(HEALTH_DOCUMENTS.alerts));
+  static async load(
+    scope: Surroundings,
+    documents: Documents,
+    kind: string = HEALTH_DOCUMENTS.alerts,
+  ): Promise<Alerts> {
+    return new Alerts(scope, documents, kind, await documents.all<Alert>(kind));
   }
 
   open(): Alert[] {
@@ -63,7 +74,7 @@ export class Alerts {
       log.log(severity === 'critical' ? 'error' : 'warning', `Alert ${name}: ${summary}`);
       this.announce(alert, 'firing', { new: added.slice(0, MAX_SHOWN_ITEMS) });
     }
-    if (isNews || items.length !== known.size) this.keep(this.documents.put(HEALTH_DOCUMENTS.alerts, key, alert));
+    if (isNews || items.length !== known.size) this.keep(this.documents.put(this.kind, key, alert));
   }
 
   /** Does nothing unless the alert is open. */
@@ -75,7 +86,7 @@ export class Alerts {
     this.inherited.delete(key);
     this.scope.log.warning(`Alert ${name} is resolved. It was: ${alert.summary}`);
     this.announce(alert, 'resolved', { until: epochSeconds() });
-    this.keep(this.documents.remove(HEALTH_DOCUMENTS.alerts, key));
+    this.keep(this.documents.remove(this.kind, key));
   }
 
   /** Ends the alerts from before the restart that nobody has raised again: their cause may have left the config. */

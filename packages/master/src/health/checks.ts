@@ -16,6 +16,8 @@ import type { Standing } from './standings.ts';
 export interface Snapshot {
   readonly opts: Dict;
   readonly minions: readonly Standing[];
+  /** The members of its cluster that have fallen silent. */
+  readonly mastersDown: readonly string[];
   readonly queues: readonly Queue[];
   /** Undefined until the first sample has been pinged. */
   readonly pings: readonly number[] | undefined;
@@ -33,6 +35,8 @@ type Found = Omit<Finding, 'name'>;
 interface Check<Name extends AlertName> {
   /** `after` applies to each minion or key, and the check has seen to it. */
   readonly timesItself?: true;
+  /** Not about one master, so that in a cluster only one of them looks. */
+  readonly isAboutFleet?: true;
   /** Undefined when it is too soon after the start to tell. */
   find(snapshot: Snapshot, settings: AlertSettings[Name]): Found[] | undefined;
 }
@@ -46,6 +50,7 @@ const seconds = (ms = 0): number => Math.round(ms / 1000);
 
 export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
   minions_down: {
+    isAboutFleet: true,
     timesItself: true,
     find({ minions, reported, isGreeting }, { after, count, critical_percent, ignore }) {
       const [before, known, matters] = [
@@ -74,9 +79,26 @@ export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
     },
   },
 
-  keys_pending: { timesItself: true, find: ({ opts }, settings) => checkPendingKeys(opts, settings) },
+  masters_down: {
+    isAboutFleet: true,
+    find({ mastersDown }, { ignore }) {
+      const items = mastersDown.filter(notIgnored(ignore));
+      if (items.length === 0) return [];
+      const remedy =
+        'On the host, run `systemctl status salt-master` and read its log; check that it can reach PostgreSQL. ' +
+        'For a master that is gone for good, run `salt-run cluster.forget ID`.';
+      return [{ summary: tell(items, 'master is down', 'masters are down'), remedy, items }];
+    },
+  },
+
+  keys_pending: {
+    isAboutFleet: true,
+    timesItself: true,
+    find: ({ opts }, settings) => checkPendingKeys(opts, settings),
+  },
 
   states_failing: {
+    isAboutFleet: true,
     find({ minions, failingStates }, { count, ignore }) {
       const items = minions
         .flatMap((standing) => (failingStates(standing) > 0 ? [standing.id] : []))

@@ -18,8 +18,10 @@ export class Judge {
     this.log = log;
   }
 
-  judge(snapshot: Snapshot): void {
+  /** With `aboutFleet`, only the checks that are about the fleet, or only the others. */
+  judge(snapshot: Snapshot, aboutFleet?: boolean): void {
     for (const name of Object.keys(CHECKS) as AlertName[]) {
+      if (aboutFleet !== undefined && aboutFleet !== Boolean(CHECKS[name].isAboutFleet)) continue;
       try {
         this.judgeOne(name, snapshot);
       } catch (error) {

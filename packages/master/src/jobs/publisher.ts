@@ -59,8 +59,8 @@ export class Publisher {
     return audienceOf(opts, publication, this.parts.keyring.accepted.ids(), records);
   }
 
-  /** The job is stored before any minion hears of it. */
-  async publish(publication: Dict, chosenJid?: string): Promise<Published> {
+  /** The job is stored, and `onStored` has resolved, before anyone hears of it. */
+  async publish(publication: Dict, chosenJid?: string, onStored?: (jid: string) => Promise<void>): Promise<Published> {
     if (this.outlet) await this.outlet.prepare();
     const audience = this.audience(publication);
     const { minions, missing } = audience;
@@ -70,6 +70,7 @@ export class Publisher {
     const { ledger } = this.parts;
     const load = this.withExternalCache(this.withoutNodegroups(publication));
     const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));
+    if (onStored) await onStored(jid);
     const summary = new Dict(
       ['jid', 'tgt_type', 'tgt', 'user', 'fun', 'arg'].map((key) => [key, load.get(key) ?? null]),
     );

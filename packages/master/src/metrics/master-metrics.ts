@@ -17,7 +17,9 @@ const DROP_COUNTERS = `event_readers_dropped events_not_logged file_tasks_refuse
 /** Declares the series about the master itself, and gives the function that brings them up to date. */
 export function masterMetrics(core: MasterCore, monitor: Monitor, make: Instruments): () => Promise<void> {
   countTraffic(core, make);
-  const refreshers = [fleetMetrics, queueMetrics, processMetrics].map((declare) => declare(core, make, monitor));
+  const refreshers = [fleetMetrics, clusterMetrics, queueMetrics, processMetrics].map((declare) =>
+    declare(core, make, monitor),
+  );
   return async () => {
     for (const refresh of refreshers) await refresh();
   };
@@ -35,7 +37,7 @@ function countTraffic({ activity, bus }: MasterCore, make: Instruments): void {
   bus.addListener(() => events.inc());
 }
 
-function fleetMetrics({ keyring, alerts }: MasterCore, make: Instruments, monitor: Monitor): Refresh {
+function fleetMetrics({ keyring }: MasterCore, make: Instruments, monitor: Monitor): Refresh {
   const accepted = make.gauge('salt_health_minions_total', 'Minions whose key is accepted.');
   const minions = make.gauge('brine_minions', 'Accepted minions that are up or down.', 'status');
   const failing = make.gauge('brine_minions_failing', 'Minions with failing states.');
@@ -48,7 +50,25 @@ function fleetMetrics({ keyring, alerts }: MasterCore, make: Instruments, monito
     failing.set(counts.failing);
     for (const status of KEY_STATES) keys.set({ status }, keyring.folders.list(status).length);
     open.reset();
-    for (const { name, severity } of alerts.open()) open.inc({ name, severity });
+    for (const { name, severity } of monitor.ownAlerts()) open.inc({ name, severity });
+  };
+}
+
+function clusterMetrics({ cluster, store }: MasterCore, make: Instruments, monitor: Monitor): Refresh {
+  if (!cluster) return () => {};
+  const reachable = make.gauge('brine_store_up', "Whether this master can reach the cluster's database.");
+  const up = make.gauge('brine_master_up', 'Whether a member of the cluster is alive.', 'master', 'version');
+  const minions = make.gauge('brine_master_minions', 'Minions that are connected to a member.', 'master');
+  const duties = make.gauge('brine_master_duty', 'Which member has each duty.', 'master', 'duty');
+  return () => {
+    reachable.set(store.postgres?.fault ? 0 : 1);
+    for (const gauge of [up, minions, duties]) gauge.reset();
+    for (const { id: master, version, status, ...member } of monitor.masters() ?? []) {
+      if (status === 'unknown') continue;
+      up.set({ master, version }, status === 'down' ? 0 : 1);
+      minions.set({ master }, member.minions);
+      for (const duty of member.duties) duties.set({ master, duty }, 1);
+    }
   };
 }
 

@@ -57,11 +57,12 @@ function scraper(core: MasterCore, monitor: Monitor, { maxMinions }: MetricsSett
 }
 
 /** Ready means that a job could be published: the ports are open, and the store takes a write. */
-function readiness({ activity, store }: MasterCore): () => Promise<Reply> {
+function readiness({ activity, store, cluster }: MasterCore): () => Promise<Reply> {
   let isListening = false;
   activity.once('ready', () => (isListening = true));
   return async () => {
     if (!isListening) return { status: 503, text: 'starting\n' };
+    if (cluster?.isServing === false) return { status: 503, text: 'out of the cluster\n' };
     return store.documents.put('health/ready', '', Date.now()).then(
       () => ({ status: 200, text: 'ready\n' }),
       (error) => ({ status: 503, text: `the store cannot be written: ${errorMessage(error)}\n` }),

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Counters, errorMessage, type Logger, type QueueState } from '@brine/host';
-import type { Log, LogEntry } from '@brine/store';
+import { isFencedOff, type Log, type LogEntry, StoreUnavailable } from '@brine/store';
 import type { Fields } from '@brine/values';
 import type { Entry, Outcome } from '../shipment.ts';
 
@@ -9,6 +9,8 @@ export interface FollowScope {
   readonly log: Logger;
   readonly counters: Counters;
   readonly entries: Log;
+  /** True while another master may be following in this one's place. Followers must be woken after it. */
+  isPaused?(): boolean;
   announce(returner: string, what: 'down' | 'up' | 'rejected' | 'dropped', data: Fields): void;
 }
 
@@ -69,7 +71,7 @@ export class Follower {
     const { stream, wants = () => true, gather } = this.spec;
     const batch = await this.scope.entries.read(stream, this.position, BATCH);
     const last = batch.at(-1);
-    if (!last) return undefined;
+    if (!last || this.scope.isPaused?.()) return undefined;
     const wanted = batch.filter(({ tag }) => wants(tag));
     const isFull = batch.length === BATCH.maxEntries || sizeOf(batch) >= BATCH.maxBytes;
     if (gather && wanted[0] && wanted.length < gather.count && !isFull) {
@@ -86,7 +88,8 @@ export class Follower {
   /** The time that an entry is meant to wait for others is no delay. */
   private async backlog(): Promise<QueueState> {
     const { stream, gather } = this.spec;
-    const { count = 0, at = Date.now() } = (await this.scope.entries.backlog(stream, this.position)) ?? {};
+    const backlog = await this.scope.entries.backlog(stream, this.position).catch(unlessStoreIsAway);
+    const { count = 0, at = Date.now() } = backlog ?? {};
     const meantMs = gather && gather.count > 1 ? gather.ms : 0;
     return { waiting: count, oldestMs: Math.max(0, Date.now() - at - meantMs), fault: this.fault };
   }
@@ -98,7 +101,9 @@ export class Follower {
       await delay(pauseMs, undefined, { signal }).catch(() => undefined);
       if (signal.aborted) return;
       this.isWoken = false;
-      pauseMs = await this.step().catch((error) => (signal.aborted ? 0 : this.backOff(errorMessage(error))));
+      pauseMs = await this.step()
+        .catch(unlessStoreIsAway)
+        .catch((error) => (signal.aborted ? 0 : this.backOff(errorMessage(error))));
     }
     this.running = undefined;
   }
@@ -135,6 +140,12 @@ export class Follower {
     this.fault = fault;
     return Math.min(RETRY_MS.longest, RETRY_MS.first * 2 ** this.failures++) * (0.5 + Math.random() / 2);
   }
+}
+
+/** That is no fault of the returner, and is reported elsewhere. */
+export function unlessStoreIsAway(error: unknown): undefined {
+  if (error instanceof StoreUnavailable || isFencedOff(error)) return undefined;
+  throw error;
 }
 
 function sizeOf(entries: readonly LogEntry[]): number {

@@ -1,7 +1,7 @@
 import { errorMessage } from '@brine/host';
 import type { LogEntry } from '@brine/store';
 import { type Dict, numberAt } from '@brine/values';
-import { Follower, type FollowerSpec, type FollowScope } from './follower.ts';
+import { Follower, type FollowerSpec, type FollowScope, unlessStoreIsAway } from './follower.ts';
 
 /** Entries removed in one transaction. Requests are answered in between. */
 const SWEEP_BATCH = 1000;
@@ -51,6 +51,7 @@ export class Followers {
     if (this.isStopped) return;
     this.busyTimer ??= setTimeout(() => {
       this.sweeping = this.sweep()
+        .catch(unlessStoreIsAway)
         .catch((error) => this.scope.log.error(`Cannot trim the returners' log: ${errorMessage(error)}`))
         .finally(() => {
           this.busyTimer = undefined;

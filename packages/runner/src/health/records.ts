@@ -5,6 +5,7 @@ import type { Fields } from '@brine/values';
 /** The kinds of document in the store. */
 export const HEALTH_DOCUMENTS = {
   alerts: 'health/alerts',
+  members: 'health/members',
   minions: 'health/minions',
   failures: 'health/failures',
   passes: 'health/passes',
@@ -28,12 +29,14 @@ export interface Finding {
 
 export interface Alert extends Required<Finding> {
   readonly since: number;
+  /** In a cluster, the master that it is about, or null if it is about the fleet. */
+  readonly master?: string | null;
 }
 
 export const MAX_SHOWN_ITEMS = 100;
 
 /** An alert as events and runners show it. */
-export function describeAlert({ name, subject, severity, summary, remedy, since, items }: Alert): Fields {
+export function describeAlert({ name, subject, severity, summary, remedy, since, items, master }: Alert): Fields {
   return {
     name,
     subject,
@@ -43,6 +46,7 @@ export function describeAlert({ name, subject, severity, summary, remedy, since,
     since,
     items: items.slice(0, MAX_SHOWN_ITEMS),
     count: items.length,
+    ...(master !== undefined && { master }),
   };
 }
 

@@ -1,3 +1,4 @@
+import { errorMessage } from '@brine/host';
 import { param } from '@brine/plugin';
 import { type Dict, dict, listAt, textAt } from '@brine/values';
 import { defineRunner, type RunnerContext } from '../context.ts';
@@ -21,9 +22,7 @@ function checkWithoutMaster(context: RunnerContext, reason: string): Dict {
     ...(disk.enabled ? checkDisks(opts, disk) : []).map((found) => ({ ...found, severity: disk.severity })),
     ...(keys.enabled ? checkPendingKeys(opts, keys) : []).map((found) => ({ ...found, severity: keys.severity })),
   ];
-  const left = [...context.documents<Alert>(HEALTH_DOCUMENTS.alerts).values()]
-    .filter(({ name }) => name !== 'keys_pending' && name !== 'low_disk')
-    .map((alert) => ({ ...alert, summary: `When the master last checked: ${alert.summary}` }));
+  const left = storedAlerts(context);
   const asAlert = (found: Finding): Alert => ({
     subject: '',
     severity: 'critical',
@@ -36,6 +35,21 @@ function checkWithoutMaster(context: RunnerContext, reason: string): Dict {
     ...[...fresh.map(asAlert), ...left].sort(worstFirst),
   ];
   return dict({ status: 'critical', started: null, minions: null, alerts: alerts.map(describeAlert) });
+}
+
+function storedAlerts(context: RunnerContext): Alert[] {
+  try {
+    return [...context.documents<Alert>(HEALTH_DOCUMENTS.alerts).values()]
+      .filter(({ name }) => name !== 'keys_pending' && name !== 'low_disk')
+      .map((alert) => ({ ...alert, summary: `When the master last checked: ${alert.summary}` }));
+  } catch (error) {
+    const found = {
+      name: 'store_failing',
+      summary: errorMessage(error),
+      remedy: 'The master needs its store to start.',
+    };
+    return [{ ...found, subject: '', severity: 'critical', items: [], since: epochSeconds() }];
+  }
 }
 
 const check = defineRunner({
@@ -75,4 +89,11 @@ const minions = defineRunner({
   run: ({ ask }, args) => ask('health.minions', args.minions?.flatMap((ids) => ids.split(',')) ?? null),
 });
 
-export const healthRunners = [check, overview, series, minions];
+const masters = defineRunner({
+  name: 'health.masters',
+  doc: 'Tells for each master of the cluster how it is, how many minions it has, and which duties.',
+  params: {},
+  run: ({ ask }) => ask('health.masters'),
+});
+
+export const healthRunners = [check, overview, series, minions, masters];

@@ -17,6 +17,7 @@ const critical = { ...common, severity: 'critical' as Severity };
 
 const ALERTS = {
   minions_down: { ...common, after: 120, count: 1, critical_percent: 50, ignore: [] },
+  masters_down: { ...critical, ignore: [] },
   keys_pending: { ...common, after: 900, ignore: [] },
   states_failing: { ...common, count: 1, forget_after: 86_400, ignore: [] },
   slow_pings: { ...common, after: 90, seconds: 2 },

@@ -1,18 +1,25 @@
-import { isJid } from '@brine/host';
-import { REACTOR_USER, type Reaction, Reactor } from '@brine/reactor';
-import { type Dict, dict, str, textAt, truthy, type Value } from '@brine/values';
-import { refuseBlacklisted } from '../../access/policy.ts';
+import { UserError } from '@brine/host';
+import { Reactor, type ReactorHost } from '@brine/reactor';
+import { type Dict, dict, truthy, type Value } from '@brine/values';
 import type { MasterCore } from '../../core.ts';
-import { publicationOf } from '../../requests/local-commands.ts';
-import type { RunnerCall } from '../../runners/call.ts';
+import type { Duties } from '../../duties/duties.ts';
+import { EVENT_STREAM } from '../../journal.ts';
+import { STORE_ALERT } from '../store-faults.ts';
+import { perform } from './perform.ts';
+import { REACTOR_FOLLOWER } from './progress.ts';
+import { SharedReactions } from './shared.ts';
 
 /** Fewer than the runners' own line holds, so that a burst waits here and is not refused there. */
 const MAX_ACTIVE_EVENTS = 10_000;
+/** The log is of no use for this event, so each master of a cluster answers its own. */
+const ANSWERED_AT_ONCE = `brine/alert/${STORE_ALERT}/firing`;
 
 /** The `reactor` option. It listens even without rules, since `reactor.add` may bring some. */
-export function reactToEvents(core: MasterCore): void {
+export async function reactToEvents(core: MasterCore): Promise<void> {
+  const { opts, store, journal, duties } = core;
   const reactor = new Reactor({
     ...core,
+    bus: duties ? busOfMember(core) : core.bus,
     maxActive: MAX_ACTIVE_EVENTS,
     openPool: (maxWorkers) => core.openPool('reactor', maxWorkers),
     ask: (service, argument) => core.desk.ask(service, argument),
@@ -20,35 +27,37 @@ export function reactToEvents(core: MasterCore): void {
   });
   core.cleanups.add(() => reactor.close());
   serveManagement(core, reactor);
+  if (!duties) return;
+  serveLeader(core, duties);
+  if (!truthy(opts.get('reactor'))) return;
+  const wants = (tag: string): boolean =>
+    tag !== ANSWERED_AT_ONCE && reactor.rules.all().some((rule) => rule.matches(tag));
+  // The cursor must be there before the first event is.
+  await store.log.follow(EVENT_STREAM, REACTOR_FOLLOWER);
+  journal.keep(wants);
+  duties.seek('reactor', (term) => SharedReactions.begin(core, reactor, term, wants));
 }
 
-function perform(core: MasterCore, reaction: Reaction): Promise<void> {
-  const { kind, fun, args, kwargs } = reaction;
-  if (kind === 'local') return publish(core, reaction);
-  if (kind === 'caller') return run(core, { client: 'runner', name: 'salt.cmd', args: [fun, ...args], kwargs });
-  return run(core, { client: kind, name: fun, args, kwargs });
+function busOfMember({ bus, journal }: MasterCore): ReactorHost['bus'] {
+  return {
+    fire: (tag, data) => bus.fire(tag, data),
+    addListener: (listener) =>
+      bus.addListener((tag, body) => {
+        if (tag === ANSWERED_AT_ONCE && !journal.isRelayed(body)) listener(tag, body);
+      }),
+  };
 }
 
-async function run({ runners }: MasterCore, call: Omit<RunnerCall, 'user'>): Promise<void> {
-  const { success, status, value, report } = await runners.run({ ...call, user: REACTOR_USER });
-  if (status === 'misused' || status === 'failed') throw new Error(str(value).trim().split('\n\nUsage:')[0]);
-  const isFlaggedCall = status === 'flagged' && call.name === 'salt.cmd';
-  if (!success || isFlaggedCall) throw new Error(`job ${textAt(report, 'jid')} reported a failure`);
-}
-
-async function publish({ opts, publisher }: MasterCore, { fun, args, kwargs, terms }: Reaction): Promise<void> {
-  const arg = kwargs.size > 0 ? [...args, dict({ __kwarg__: true }).update(kwargs)] : args;
-  const load = terms.copy().update(dict({ fun, arg, kwargs: terms, user: textAt(opts, 'user') }));
-  const chosenJid = truthy(terms.get('jid')) ? str(terms.get('jid') ?? null) : undefined;
-  if (chosenJid !== undefined && !isJid(chosenJid)) throw new Error('a jid must be 20 digits');
-  const publication = publicationOf(opts, load);
-  refuseBlacklisted(opts, publication);
-  const { jid } = await publisher.publish(publication, chosenJid);
-  if (jid === undefined) throw new Error(`no minion matches ${str(terms.get('tgt') ?? null)}`);
+function serveLeader({ desk }: MasterCore, duties: Duties): void {
+  desk.add('reactor.leader', async (value) => {
+    if (typeof value !== 'boolean') return duties.has('reactor');
+    await duties.setWilling('reactor', value);
+    return value;
+  });
 }
 
 /** What the `reactor` runner asks for. */
-function serveManagement({ desk, bus }: MasterCore, reactor: Reactor): void {
+function serveManagement({ desk, bus, duties }: MasterCore, reactor: Reactor): void {
   const { rules } = reactor;
   const list = (): Value => rules.all().map(({ entry }) => entry);
   const conclude = (action: string, status: boolean, comment: string): Dict => {
@@ -56,15 +65,24 @@ function serveManagement({ desk, bus }: MasterCore, reactor: Reactor): void {
     bus.fire(`salt/reactors/manage/${action}-complete`, dict({ reactors: list(), result }));
     return result;
   };
+  const refuseInCluster = (): void => {
+    if (duties)
+      throw new UserError(
+        "In a cluster, the rules must be the same on every master. Change the option 'reactor', or the file that it names",
+      );
+  };
   desk.add('reactor.list', list);
   desk.add('reactor.add', (request) => {
+    refuseInCluster();
     const added = rules.add(...(request as [string, Value]));
     return conclude('add', added, added ? 'Reactor added.' : 'Reactor already exists.');
   });
   desk.add('reactor.delete', (tag) => {
+    refuseInCluster();
     const deleted = rules.delete(tag as string);
     return conclude('delete', deleted, deleted ? 'Reactor deleted.' : 'Reactor does not exists.');
   });
+  if (duties) return;
   desk.add('reactor.leader', (value) => {
     if (typeof value === 'boolean') reactor.isLeader = value;
     return reactor.isLeader;
