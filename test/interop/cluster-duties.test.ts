@@ -57,7 +57,7 @@ beforeAll(async () => {
     `do:\n  runner.salt.cmd:\n    - arg: [cmd.run, "${command}"]\n    - kwarg: {python_shell: True}\n`;
   one.write(
     'states/job.sls',
-    `do:\n  local.file.append:\n    - tgt: web\n    - arg: [${path('jobs')}, "n{{ data.n }}"]\n`,
+    `job:\n  local.file.append:\n    - tgt: web\n    - arg: [${path('jobs')}, "n{{ data.n }}"]\n`,
   );
   one.write(
     'states/slow.sls',
