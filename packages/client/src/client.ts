@@ -3,6 +3,7 @@ import { Dict, numberAt, str, truthy } from '@brine/values';
 import { Gathering } from './gather.ts';
 import type { Job, JobTarget, Outcome, Patience, Publication, Returned } from './job.ts';
 import { type MasterLink, socketLink } from './link.ts';
+import { guardingPlans } from './planned.ts';
 import { matchMinions, publishLoad, readPublication } from './publish.ts';
 import { ReturnRouter } from './returns.ts';
 
@@ -27,7 +28,13 @@ export class LocalClient {
   /** Sends a job and does not wait for it. Gives undefined when the target matches no minion. */
   async publish(job: Job): Promise<Publication | undefined> {
     if (job.deliverWithin) await this.requireBrine(job);
-    return readPublication(await this.link.request(publishLoad(job, this.opts)), this.hasSyndics);
+    const load = publishLoad(job, this.opts);
+    // Brine's master guards a plan itself, once it has judged the job by the name that its user gave.
+    const guarded = guardingPlans(load);
+    return readPublication(
+      await this.link.request(guarded === load || (await this.isBrine(job)) ? load : guarded),
+      this.hasSyndics,
+    );
   }
 
   /** Sends a job and follows it. Gives undefined when the target matches no minion. */
@@ -75,10 +82,14 @@ export class LocalClient {
     return truthy(this.opts.get('order_masters'));
   }
 
+  private async isBrine(job: Job): Promise<boolean> {
+    const reply = await this.link.request(publishLoad(job, this.opts).set('cmd', 'brine_match'));
+    return reply instanceof Dict && reply.size > 0;
+  }
+
   /** Salt's master would drop the deadline, and publish the job all the same. */
   private async requireBrine(job: Job): Promise<void> {
-    const reply = await this.link.request(publishLoad(job, this.opts).set('cmd', 'brine_match'));
-    if (reply instanceof Dict && reply.size > 0) return;
+    if (await this.isBrine(job)) return;
     throw new UserError('Only a Brine master can keep a job for minions that are away. Nothing was sent.');
   }
 

@@ -5,6 +5,7 @@ export * from './credentials.ts';
 export type { Job, JobTarget, Outcome, Patience, Publication, Returned, Silent } from './job.ts';
 export { type MasterLink, socketLink } from './link.ts';
 export * from './master-calls.ts';
+export { guardingPlans } from './planned.ts';
 export { BadTargetError, previewOnMaster, unlessRefused } from './publish.ts';
 export * from './silence.ts';
 export { narrowToSubset } from './subset.ts';

@@ -22,6 +22,8 @@ export interface Job extends JobTarget {
   readonly retKwargs?: Value | undefined;
   /** Seconds for which the job waits for Brine minions that are away. */
   readonly deliverWithin?: number | undefined;
+  /** Asks Brine's minions to tell their master which state they are at. */
+  readonly isWatched?: boolean;
 }
 
 /** How long to wait, in seconds. Each defaults to the master option of the same name. */

@@ -17,6 +17,7 @@ export function publishLoad(job: Job, opts: Dict): Dict {
     metadata,
     ret_config: job.retConfig,
     ret_kwargs: job.retKwargs,
+    brine_progress: job.isWatched || undefined,
     deliver_within: job.deliverWithin,
   };
   return dict({ cmd: 'publish', ...wireTarget(job, opts), fun, arg, ret, jid, kwargs });

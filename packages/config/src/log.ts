@@ -43,7 +43,8 @@ function lineFormatter(opts: Dict, formatKey: string, dateKey: string): (record:
 
 function consoleSink(opts: Dict): LogSink {
   const line = lineFormatter(opts, 'log_fmt_console', 'log_datefmt');
-  return (record) => void process.stderr.write(line(record));
+  // `salt-call` may have left the progress of a state run on the line.
+  return (record) => void process.stderr.write((opts.has('__terminal__') ? '\x1b[K' : '') + line(record));
 }
 
 function fileSink(opts: Dict, report: LogSink): LogSink {

@@ -23,7 +23,7 @@ export const IMPLEMENTED = {
     state_verbose strict_exit strip_colors tcp_keepalive test use_master_when_local verify_env zmq_filtering
     master_sign_pubkey master_use_pubkey_signature order_masters
     always_verify_signature master_failback master_shuffle random_master verify_master_pubkey_sign
-    presence_events scheduler_before_connect`,
+    live_progress presence_events scheduler_before_connect`,
   integer: `
     eauth_max_failures
     auth_tries batch_safe_limit event_return_queue file_buffer_size http_max_body keysize log_rotate_backup_count
@@ -79,7 +79,7 @@ export const IMPLEMENTED = {
     beacons
     grains health jinja_env jinja_sls_env log_granular_levels metrics mine_functions mine_get nodegroups peer peer_run
     master_tops
-    providers
+    drift providers
     reactor_limits schedule`,
   any: `
     gitfs_remotes gitfs_saltenv ssl

@@ -16,7 +16,8 @@ const COMMON_STATES = `
   service.unmasked`;
 
 /** What Brine adds to Salt. */
-const OWN = /^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
+const OWN =
+  /^drift\.|^state\.(plan|apply_plan)$|^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
 
 test('the states that real trees use are all present', () => {
   const states = modules.filter(({ kind }) => kind === 'states');

@@ -26,6 +26,8 @@ export interface ContextChanges {
   readonly pillar?: Dict;
   readonly files?: FileClient;
   readonly warn?: (message: string) => void;
+  /** Takes the place of the job's memory. */
+  readonly scratch?: Map<ScratchSlot<unknown>, unknown>;
 }
 
 /** Everything that a function may use. Nothing reaches a function through a global. */

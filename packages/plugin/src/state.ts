@@ -26,6 +26,29 @@ export interface Outcome {
   readonly name?: string | string[];
   /** Further keys of the state's return. */
   readonly extra?: Dict | Fields;
+  /** For a result of null: see `Plan`. */
+  foresee?(): Foresight;
+}
+
+/** What `state.plan` needs to know of some work, beyond what Salt's dry run reports. */
+export interface Foresight {
+  /** The changes exactly as `apply` will report them, if the dry run's are otherwise. */
+  readonly changes?: Dict | Fields;
+  readonly comment?: string;
+  /** Content that the changes do not show. The digest is of the new content, which `diff` may hide. */
+  readonly files?: readonly { readonly path: string; readonly diff: string; readonly digest: string }[];
+  /** Anything else that decides what `apply` does, such as the text of a script. It is compared, and never shown. */
+  readonly inputs?: string;
+  /** Why the effect cannot be known beforehand. */
+  readonly unknown?: string;
+  /** The work is done on every run, whatever the host is like. */
+  readonly isRoutine?: boolean;
+  /** A closer look than the dry run's shows that there is nothing to do. */
+  readonly isSettled?: boolean;
+  /** Why `apply` would fail on the host as it is now. */
+  readonly failure?: string;
+  /** The missing folder, if that is the only cause of the failure. */
+  readonly lacksFolder?: string;
 }
 
 /** Work that is needed. Under `test=True` the executor reports `comment` and `changes`, and never calls `apply`. */
@@ -33,6 +56,8 @@ export interface Plan {
   readonly comment: string;
   readonly changes?: Dict | Fields;
   readonly name?: string | string[];
+  /** Called by `state.plan` alone, so it may cost more than a dry run. It changes nothing. */
+  foresee?(): Foresight;
   apply(): Outcome;
 }
 
@@ -72,6 +97,11 @@ export function defineState<P extends Params>(spec: StateSpec<P>): StateSpec<P> 
 
 export function isPlan(step: Outcome | Plan): step is Plan {
   return 'apply' in step;
+}
+
+/** The `foresee` of work that will report just these changes. */
+export function reporting(changes: Dict | Fields): () => Foresight {
+  return () => ({ changes });
 }
 
 export function succeeded(comment: string, changes?: Dict | Fields): Outcome {

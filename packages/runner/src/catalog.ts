@@ -8,6 +8,7 @@ import { checkTrees } from './check/runner.ts';
 import { clusterRunners } from './cluster.ts';
 import type { AnyRunner } from './context.ts';
 import { docRunners } from './doc.ts';
+import { driftReport } from './drift.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { gitRunners } from './git.ts';
 import { jobFailures } from './health/failures.ts';
@@ -41,6 +42,7 @@ export const runners: readonly AnyRunner[] = [
   exportGrains,
   ...clusterRunners,
   ...docRunners({ runner: () => runners, wheel: () => wheelFunctions }),
+  driftReport,
   ...instantRunners,
   ...fileserverRunners,
   ...healthRunners,

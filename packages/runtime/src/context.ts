@@ -44,11 +44,12 @@ export interface JobSetting {
 }
 
 export function createContext(setting: JobSetting): Context {
-  const scratch = new Map<ScratchSlot<unknown>, unknown>();
+  const jobScratch = new Map<ScratchSlot<unknown>, unknown>();
   const openFiles = (): FileClient => setting.toolkit.openFiles(setting.data.opts, setting.master, setting.log);
 
   function withChanges(changes: ContextChanges): Context {
     let renderer: Renderer | undefined;
+    const scratch = changes.scratch ?? jobScratch;
     const context: Context = {
       opts: changes.opts ?? setting.data.opts,
       get grains() {
@@ -85,6 +86,7 @@ export function createContext(setting: JobSetting): Context {
           pillar: more.pillar ?? changes.pillar,
           files: more.files ?? changes.files,
           warn: more.warn ?? changes.warn,
+          scratch: more.scratch ?? changes.scratch,
         }),
     };
     return context;

@@ -4,6 +4,7 @@ export { type Step, withNeeds } from './compile/step.ts';
 export { verifyHigh } from './compile/verify.ts';
 export { listUnder, tagOf } from './high.ts';
 export { option, withMasterOptions } from './options.ts';
+export { type PlannedState, planProgram } from './plan/planner.ts';
 export { Problems, type SourceFile } from './problems.ts';
 export { performTask } from './run/call.ts';
 export { callState } from './run/direct.ts';

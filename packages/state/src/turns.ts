@@ -51,7 +51,9 @@ export function takeTurn<T>(request: TurnRequest, action: () => T, refuse: (ahea
     if (request.patience !== 'ignore') {
       while (liveFiles(folder, 'choosing').length > 0) sleepSync(CHOOSING_POLL_MILLISECONDS);
       const found = ahead();
-      if (found.length > request.patience) return refuse(found);
+      // A plan, which may be a scheduled look for drift, is waited for: it must not turn a real run away.
+      const runs = found.filter(({ fun }) => fun !== 'state.plan');
+      if (runs.length > request.patience) return refuse(runs);
       while (ahead().length > 0) sleepSync(QUEUE_POLL_MILLISECONDS);
     }
     return withinStateRun(action);

@@ -82,6 +82,9 @@ export class Secrets {
       const maskLine = (line: string): string => {
         const lead = [...leads].find((start) => line.startsWith(start) && (hasBareSecret || start.slice(1).trim()));
         if (lead !== undefined) return lead + PLACEHOLDER;
+        // Salt runs a last line that has no end into the line that replaces it.
+        if (/^-.*\+.*\*{10}/.test(line))
+          return `-${PLACEHOLDER}${line.slice(line.lastIndexOf('+', line.lastIndexOf(PLACEHOLDER)))}`;
         return line.includes(PLACEHOLDER) ? line : line.replace(SECRET_SETTING, `$1${PLACEHOLDER}`);
       };
       return hunk.replace(/^[-+ ].+/gm, maskLine);

@@ -14,3 +14,11 @@ export function toBytes(data: string | Bytes): Buffer {
 export function textOrBytes(bytes: Bytes): string | Bytes {
   return isUtf8(bytes) ? asBuffer(bytes).toString() : bytes;
 }
+
+/** One line in which each control character but the tab, and each that reorders text, is spelled out. */
+export function visible(text: string): string {
+  return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (char) => {
+    const code = char.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code.padStart(4, '0')}` : `\\x${code.padStart(2, '0')}`;
+  });
+}

@@ -49,6 +49,7 @@ describe('Secrets', () => {
       diffOf('login = stale\nport = 1\ntoken: other\n', 'login = fresh\nport = 2\ntoken: other\n'),
     );
     expect(shown).toContain(`-login = ${STARS}\n-port = 1\n+login = ${STARS}\n+port = 2\n token: ${STARS}\n`);
+    expect(secrets.mask(diffOf('login = stale', 'login = fresh\n'))).not.toContain('stale');
     expect(secrets.mask(diffOf('stale\n', 'fresh\n'))).toContain(`-${STARS}\n+${STARS}\n`);
   });
 

@@ -13,7 +13,7 @@ export interface Minion {
   close(): void;
 }
 
-export type OpenMinion = (configDir: string) => Minion;
+export type OpenMinion = (configDir: string, caseName?: string) => Minion;
 
 /** Runs one case and gives a record of each step. The recorder and the replay differ only in `open`. */
 export async function runCase(group: Group, source: Case, open: OpenMinion): Promise<EncodedFields[]> {
@@ -32,7 +32,7 @@ export async function runCase(group: Group, source: Case, open: OpenMinion): Pro
       if (step.restart) minion = undefined;
       if (step.sh) runSetup(step.sh);
       if (step.call) {
-        minion ??= open(configDir);
+        minion ??= open(configDir, source.name);
         Object.assign(record, await minion.call(step.call));
       }
       if (step.probe) record.output = runProbe(step.probe);

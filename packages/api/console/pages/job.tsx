@@ -52,11 +52,7 @@ export function Job({ subject: jid, query, viewer }: PageProps) {
               </>
             }
           >
-            {job.again && viewer.may.includes('run') && (
-              <a class={job.isDryRun ? 'button primary' : 'button'} href={link('run', '', { ...job.again })}>
-                {job.isDryRun ? 'Run for real…' : 'Run again…'}
-              </a>
-            )}
+            {viewer.may.includes('run') && <NextStep job={job} />}
           </Heading>
           <Tally job={job} />
           <Card title="Results" aside={job.expected > 1 && <Search name="find" label="Find a minion" query={query} />}>
@@ -87,6 +83,18 @@ export function Job({ subject: jid, query, viewer }: PageProps) {
         </>
       )}
     </Loaded>
+  );
+}
+
+function NextStep({ job: { apply, again, isDryRun, fun } }: { job: JobDetail }) {
+  const command = apply ?? again;
+  const isTrial = isDryRun && (apply !== null || fun !== 'state.plan');
+  return (
+    command && (
+      <a class={isTrial ? 'button primary' : 'button'} href={link('run', '', { ...command })}>
+        {apply ? 'Apply this plan…' : isTrial ? 'Run for real…' : 'Run again…'}
+      </a>
+    )
   );
 }
 

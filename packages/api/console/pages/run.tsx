@@ -20,7 +20,7 @@ const TARGET_TYPES: Readonly<Record<string, readonly [name: string, example: str
   ipcidr: ['Subnet', '10.0.0.0/24'],
 };
 const COMMON_FUNCTIONS =
-  'test.ping state.apply state.highstate cmd.run grains.items pkg.list_upgrades service.restart saltutil.refresh_pillar'.split(
+  'test.ping state.plan state.apply state.highstate cmd.run grains.items pkg.list_upgrades service.restart saltutil.refresh_pillar'.split(
     ' ',
   );
 

@@ -7,7 +7,9 @@ import { Badge, Loaded, type Tone } from './basics.tsx';
 /** In the order in which they are shown. */
 const TONES: Readonly<Record<StateResult['outcome'], Tone>> = {
   failed: 'bad',
+  'would fail': 'bad',
   'would change': 'warn',
+  unknown: 'plain',
   changed: 'info',
   unchanged: 'good',
 };

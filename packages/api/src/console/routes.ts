@@ -13,6 +13,7 @@ import { sendFile } from '../http/files.ts';
 import { sendBytes } from '../http/replies.ts';
 import { Digests } from './jobs/digest.ts';
 import { Asked, type Shared, type View } from './view.ts';
+import { drift } from './views/drift.ts';
 import { eventFormat } from './views/events.ts';
 import { job, jobStatus, jobs, result } from './views/jobs.ts';
 import { changeKeys, keys } from './views/keys.ts';
@@ -22,7 +23,18 @@ import { preview, run } from './views/run.ts';
 import { viewer } from './views/viewer.ts';
 
 /** By their path below `/console/api`. */
-const VIEWS: Readonly<Record<string, View>> = { viewer, overview, minions, minion, keys, jobs, job, jobStatus, result };
+const VIEWS: Readonly<Record<string, View>> = {
+  viewer,
+  overview,
+  drift,
+  minions,
+  minion,
+  keys,
+  jobs,
+  job,
+  jobStatus,
+  result,
+};
 const ACTIONS: Readonly<Record<string, View>> = { changeKeys, preview, run };
 
 const FILES = ['main.js', 'main.css', 'icon.svg'];

@@ -1,6 +1,6 @@
 // What the console's pages and salt-api say to each other. Times are seconds since the epoch.
 
-export type Permission = 'overview' | 'minions' | 'keys' | 'jobs' | 'events' | 'run' | KeyAction;
+export type Permission = 'overview' | 'minions' | 'drift' | 'keys' | 'jobs' | 'events' | 'run' | KeyAction;
 
 export interface Viewer {
   readonly user: string;
@@ -62,6 +62,26 @@ export interface MinionRow extends Standing {
 export interface MinionDetail extends MinionRow {
   /** Null for a user who may not see them. */
   readonly grains: readonly (readonly [name: string, text: string])[] | null;
+}
+
+export type DriftStatus = 'drifted' | 'error' | 'in_sync' | 'unchecked';
+
+/** A minion that is unchecked has only its id and status. */
+export interface DriftRow {
+  readonly id: string;
+  readonly status: DriftStatus;
+  readonly since?: number;
+  readonly checked?: number;
+  readonly jid?: string;
+  readonly count?: number;
+  readonly states?: readonly { readonly id: string }[];
+  readonly error?: string | null;
+}
+
+export interface Drift extends Slice<DriftRow> {
+  readonly counts: Readonly<Record<DriftStatus, number>>;
+  /** Null if no checks are scheduled. */
+  readonly interval: number | null;
 }
 
 export type KeyState = 'pending' | 'accepted' | 'rejected' | 'denied';
@@ -132,6 +152,8 @@ export interface SlowState {
 export interface JobDetail extends JobHead {
   /** The command to fill in for running it again, without `test=True`. Null if it cannot be typed. */
   readonly again: Command | null;
+  /** For a plan that minions have saved, the command that applies it. */
+  readonly apply: Command | null;
   readonly groups: Slice<ResultGroup>;
   readonly waiting: Crowd;
   readonly slowest: readonly SlowState[];
@@ -149,7 +171,7 @@ export interface StateResult {
   readonly name: string;
   readonly fun: string;
   readonly sls: string;
-  readonly outcome: 'failed' | 'changed' | 'would change' | 'unchanged';
+  readonly outcome: 'failed' | 'changed' | 'would change' | 'would fail' | 'unknown' | 'unchanged';
   readonly comment: string;
   readonly ms: number | null;
   readonly diff: string | null;

@@ -1,3 +1,4 @@
+import { readlinkSync } from 'node:fs';
 import { loadMinionConfig } from '@brine/config';
 import { errorMessage, generateJid } from '@brine/host';
 import { Caller, isMasterless } from '@brine/minion';
@@ -5,6 +6,7 @@ import { destinationsOf } from '@brine/returners';
 import { type CallResult, checkSettings, type MinionData, openLocalMinion, returnNow } from '@brine/runtime';
 import { Dict, dict, type PyError, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { parseArgument } from '@brine/yaml';
+import { DetailedExit } from '../command/detailed-exit.ts';
 import {
   type CommandLine,
   type Configured,
@@ -15,7 +17,9 @@ import {
   prepareOutput,
   printError,
   write,
+  writeError,
 } from '../command/index.ts';
+import { wantsLiveProgress } from '../command/terminal.ts';
 import { accountToBecome, become, prepareFolders } from '../daemon/account.ts';
 import { printDocs } from '../output/docs.ts';
 import { SALT_CALL } from './spec.ts';
@@ -29,9 +33,11 @@ export async function saltCall(line: CommandLine): Promise<number> {
     write(helpText(SALT_CALL));
     return EXIT_NO_ARGUMENTS;
   }
+  const detailed = DetailedExit.ifAsked(line.options, name);
   const configured = configure(withLocalRoots(line), loadMinionConfig);
   const { opts } = configured;
   opts.set('__cli', 'salt-call');
+  if (wantsLiveProgress(opts, name)) opts.set('__terminal__', readlinkSync('/proc/self/fd/2'));
   prepareOutput(opts);
   const account = accountToBecome(opts);
   if (account || !isMasterless(opts)) prepareFolders(opts, account, ['pki_dir', 'cachedir']);
@@ -40,7 +46,10 @@ export async function saltCall(line: CommandLine): Promise<number> {
   if (truthy(opts.get('doc'))) printDocs(openLocalMinion(configured).run('sys.doc', line.words).value as Dict, opts);
   else if (truthy(opts.get('grains_run')))
     display(dict({ local: openLocalMinion(configured).context().grains }), 'nested', opts);
-  else return callAndShow(configured, name as string, words);
+  else {
+    const code = await callAndShow(configured, name as string, words, detailed);
+    return detailed?.code(code) ?? code;
+  }
   return 0;
 }
 
@@ -56,7 +65,12 @@ function withLocalRoots(line: CommandLine): CommandLine {
   return line;
 }
 
-async function callAndShow({ opts, log }: Configured, name: string, words: string[]): Promise<number> {
+async function callAndShow(
+  { opts, log }: Configured,
+  name: string,
+  words: string[],
+  detailed?: DetailedExit,
+): Promise<number> {
   const { args, kwargs } = functionArguments(words, opts);
   const metadata = opts.has('metadata') ? parseArgument(textAt(opts, 'metadata') ?? '') : undefined;
   const retKwargs = parseArgument(textAt(opts, 'return_kwargs') ?? '');
@@ -77,6 +91,8 @@ async function callAndShow({ opts, log }: Configured, name: string, words: strin
       metadata,
     });
   const finish = async (data: () => MinionData, result: CallResult): Promise<number> => {
+    if (opts.has('__terminal__')) writeError('\x1b[K');
+    detailed?.add(result.value);
     const exitCode = show(opts, name, result, asReturn(result));
     if (result.error || destinations.length === 0) return exitCode;
     const problems = await returnNow(data(), log, asReturn(result).set('success', result.success), destinations);

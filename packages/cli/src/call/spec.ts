@@ -1,3 +1,4 @@
+import { DETAILED_EXIT_FLAG } from '../command/detailed-exit.ts';
 import {
   ARGUMENT_FLAGS,
   type CommandSpec,
@@ -9,6 +10,7 @@ import {
   STRICT_FLAG,
   unsupported,
 } from '../command/index.ts';
+import { LIVE_PROGRESS_FLAG } from '../command/terminal.ts';
 
 export const SALT_CALL: CommandSpec = {
   name: 'salt-call',
@@ -56,6 +58,8 @@ export const SALT_CALL: CommandSpec = {
     ...OUTPUT_FLAGS,
     ...logFlags(),
     STRICT_FLAG,
+    DETAILED_EXIT_FLAG,
+    LIVE_PROGRESS_FLAG,
     ...RETURN_FLAGS,
     {
       names: '-m --module-dirs',

@@ -18,9 +18,12 @@ const EXIT_SOFTWARE = 70;
 /** Runs a command to its end: parses the arguments, calls `main`, reports what it throws, and exits with its code. */
 export function runCommand(spec: CommandSpec, main: (line: CommandLine) => number | Promise<number>): void {
   let showStack = Boolean(process.env.SALT_HARD_CRASH);
+  // Under --detailed-exitcode, 2 must never mean an error.
+  let isDetailed = process.argv.includes('--detailed-exitcode');
   const run = async (): Promise<number> => {
     const line = readCommandLine(spec, process.argv.slice(2));
     showStack ||= line.options.pop('hard_crash') === true;
+    isDetailed ||= line.options.get('detailed_exitcode') === true;
     if (line.options.has('help')) write(helpText(spec));
     else if (line.options.has('version')) print(versionLine(spec.name));
     else if (line.options.has('versions_report')) print(versionsReport());
@@ -28,7 +31,10 @@ export function runCommand(spec: CommandSpec, main: (line: CommandLine) => numbe
     return 0;
   };
   run()
-    .catch((error: unknown) => report(spec, error, showStack))
+    .catch((error: unknown) => {
+      const code = report(spec, error, showStack);
+      return isDetailed ? 1 : code;
+    })
     .then((code) => process.exit(code));
 }
 

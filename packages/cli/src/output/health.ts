@@ -1,13 +1,13 @@
 import { Dict, dictAt, numberAt, sequenceItems, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { ShapeError } from './shape.ts';
 import type { Color, Style } from './style.ts';
+import { nameSome } from './text.ts';
 
 const COLORS = new Map<string, Color>([
   ['ok', 'GREEN'],
   ['warning', 'YELLOW'],
   ['critical', 'RED'],
 ]);
-const NAMED_MINIONS = 10;
 
 function dicts(value: Value | undefined): Dict[] {
   const items = sequenceItems(value);
@@ -15,7 +15,7 @@ function dicts(value: Value | undefined): Dict[] {
   return items as Dict[];
 }
 
-function timeAt(source: Dict, key: string): string | undefined {
+export function timeAt(source: Dict, key: string): string | undefined {
   const seconds = numberAt(source, key);
   return seconds ? `${new Date(seconds * 1000).toISOString().slice(0, 19).replace('T', ' ')} UTC` : undefined;
 }
@@ -75,11 +75,7 @@ function describeAlike(group: [id: string, outcome: Dict][], style: Style): stri
   const latest = (key: string): Dict =>
     group.map(([, outcome]) => outcome).reduce((a, b) => ((numberAt(b, key) ?? 0) > (numberAt(a, key) ?? 0) ? b : a));
   const failed = latest('failed_at');
-  const more = group.length > NAMED_MINIONS ? ` and ${group.length - NAMED_MINIONS} more` : '';
-  const ids = `${group
-    .slice(0, NAMED_MINIONS)
-    .map(([id]) => id)
-    .join(', ')}${more}`;
+  const ids = nameSome(group.map(([id]) => id));
   return [
     truthy(failed.get('still_failing'))
       ? style.paint('RED', `  Failing on: ${ids}`)

@@ -13,9 +13,11 @@ import {
 import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
 import { formatCheck } from './check.ts';
+import { formatDrift } from './drift.ts';
 import { formatFailures, formatHealth } from './health.ts';
 import { HighstateReport } from './highstate/report.ts';
 import { formatNested } from './nested.ts';
+import { formatPlans } from './plan.ts';
 import { ShapeError } from './shape.ts';
 import { formatKeys, formatNoReturn, formatText, formatValuesOnly } from './simple.ts';
 import { Style } from './style.ts';
@@ -55,6 +57,8 @@ const OUTPUTTERS = new Map<string, Outputter>([
   ['health', (data, { style }) => formatHealth(data, style)],
   ['failures', (data, { style }) => formatFailures(data, style)],
   ['check', (data, { style }) => formatCheck(data, style)],
+  ['plan', (data, { style }) => formatPlans(data, style)],
+  ['drift', (data, { style }) => formatDrift(data, style)],
   ['quiet', () => ''],
 ]);
 

@@ -18,3 +18,11 @@ export function sortedEntries(mapping: Dict): [Value, Value][] {
     return [...mapping].sort(([a], [b]) => compareText(str(a), str(b)));
   }
 }
+
+const NAMED_MINIONS = 10;
+
+/** The first few of many minions. */
+export function nameSome(ids: readonly string[]): string {
+  const more = ids.length > NAMED_MINIONS ? ` and ${ids.length - NAMED_MINIONS} more` : '';
+  return ids.slice(0, NAMED_MINIONS).join(', ') + more;
+}

@@ -2,6 +2,7 @@ import { type Job, LocalClient, lookupAdvice, narrowToSubset } from '@brine/clie
 import { UserError } from '@brine/host';
 import { type Dict, numberAt, str, truthy } from '@brine/values';
 import { dumpYamlForOutputter } from '@brine/yaml';
+import { DetailedExit } from '../command/detailed-exit.ts';
 import {
   type CommandLine,
   configureClient,
@@ -17,6 +18,7 @@ import {
 } from '../command/index.ts';
 import { linkAsUser } from '../command/login.ts';
 import { noticeNoMatch, unlessBadTarget } from '../command/target.ts';
+import { wantsLiveProgress } from '../command/terminal.ts';
 import { EXIT_INCOMPLETE, readJob } from './job.ts';
 import { reportNoReturn, SaltRun } from './run.ts';
 import { SALT } from './spec.ts';
@@ -29,8 +31,9 @@ export async function salt(line: CommandLine): Promise<number> {
     write(dumpYamlForOutputter(configureClient(line).opts));
     return 0;
   }
-  if (!hasEnoughWords(line)) return EXIT_INCOMPLETE;
+  if (!hasEnoughWords(line)) return options.has('detailed_exitcode') ? 1 : EXIT_INCOMPLETE;
   const job = readJob(words, options);
+  const detailed = DetailedExit.ifAsked(options, job.fun);
   // As in Salt, `-t 0` asks for the configured timeout.
   if ((numberAt(options, 'timeout') ?? 1) <= 0) options.delete('timeout');
   const { opts } = configureClient(line);
@@ -39,7 +42,10 @@ export async function salt(line: CommandLine): Promise<number> {
   prepareOutput(opts);
   const client = new LocalClient(opts, await linkAsUser(opts));
   try {
-    if (!truthy(opts.get('preview_target'))) return await runJob(client, job, opts);
+    if (!truthy(opts.get('preview_target'))) {
+      const code = await runJob(client, job, opts, detailed);
+      return detailed?.code(code) ?? code;
+    }
     const minions = await client.preview(job);
     display(minions, undefined, opts);
     return minions.length > 0 ? 0 : reportNoReturn();
@@ -58,7 +64,7 @@ function hasEnoughWords({ words, options }: CommandLine): boolean {
   return false;
 }
 
-async function runJob(client: LocalClient, wholeJob: Job, opts: Dict): Promise<number> {
+async function runJob(client: LocalClient, wholeJob: Job, opts: Dict, detailed?: DetailedExit): Promise<number> {
   let run: SaltRun | undefined;
   process.once('SIGINT', () => {
     printError('\nExiting gracefully on Ctrl-c');
@@ -76,7 +82,9 @@ async function runJob(client: LocalClient, wholeJob: Job, opts: Dict): Promise<n
     if (size !== undefined) throw new UserError('Brine cannot run batches with --async. Nothing was sent.');
     return publishOnly(client, job, opts);
   }
-  run = new SaltRun(client, job, opts);
+  // `--progress` draws a bar of its own.
+  const isWatched = wantsLiveProgress(opts, job.fun) && !truthy(opts.get('progress'));
+  run = new SaltRun(client, { ...job, isWatched }, opts, detailed);
   return size === undefined ? run.together() : run.inBatches(size);
 }
 

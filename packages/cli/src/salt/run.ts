@@ -1,8 +1,10 @@
 import { type BatchEvent, type Job, type LocalClient, type Outcome, runInBatches } from '@brine/client';
 import { currentUser } from '@brine/transport';
 import { Dict, numberAt, repr, textAt, truthy } from '@brine/values';
+import type { DetailedExit } from '../command/detailed-exit.ts';
 import { display, lenientExit, notice, printError } from '../command/index.ts';
 import { noticeNoMatch, unlessBadTarget } from '../command/target.ts';
+import { LiveProgress } from './live-progress.ts';
 import { Tally } from './tally.ts';
 import { batchView, docsView, progressView, staticView, streamingView, type View } from './views.ts';
 
@@ -21,10 +23,14 @@ export class SaltRun {
   private readonly job: Job;
   private readonly opts: Dict;
   private readonly tally = new Tally();
+  private readonly detailed: DetailedExit | undefined;
+  private readonly live: LiveProgress | undefined;
   private expected = 0;
   private halted: string | undefined;
 
-  constructor(client: LocalClient, job: Job, opts: Dict) {
+  constructor(client: LocalClient, job: Job, opts: Dict, detailed?: DetailedExit) {
+    this.detailed = detailed;
+    this.live = job.isWatched ? new LiveProgress(opts) : undefined;
     this.client = client;
     this.job = job;
     this.opts = opts;
@@ -38,11 +44,12 @@ export class SaltRun {
     if (!running) return this.nobody();
     [this.jid, this.expected] = [running.jid, running.minions.length];
     const special = this.specialView();
-    const view = special ?? streamingView(this.opts);
+    const view = this.planView() ?? special ?? streamingView(this.opts);
+    this.live?.expect(running.jid, running.minions);
     this.announce(running.jid);
     const listsSilent = this.has('strict_exit') || (!special && (this.has('show_timeout') || this.has('verbose')));
     for await (const outcome of running.outcomes) {
-      this.tally.add(outcome);
+      this.count(outcome);
       if (outcome.kind === 'returned' || listsSilent) view.show(outcome);
     }
     this.finish(view, special === undefined);
@@ -57,7 +64,7 @@ export class SaltRun {
 
   async inBatches(size: string): Promise<number> {
     const special = this.specialView();
-    const view = special ?? batchView(this.opts);
+    const view = this.planView() ?? special ?? batchView(this.opts);
     const register = { cachedir: textAt(this.opts, 'cachedir') ?? '', user: currentUser() };
     const options = { size, wait: numberAt(this.opts, 'batch_wait'), failhard: this.has('failhard'), register };
     const follow = async (): Promise<void> => {
@@ -76,11 +83,12 @@ export class SaltRun {
   private onBatchEvent(event: BatchEvent, view: View): void {
     const say = (text: string): void => (this.has('static') ? undefined : notice(text, this.opts));
     const record = (outcome: Outcome): void => {
-      this.tally.add(outcome);
+      this.count(outcome);
       if (outcome.kind === 'returned' || this.has('strict_exit')) view.show(outcome);
     };
     if (event.kind === 'started') {
       this.jid = event.jid;
+      this.live?.expect(event.jid, event.minions);
       this.expected += event.minions.length;
       say(`\nExecuting run on ${repr([...event.minions])}\n`);
     } else if (event.kind === 'unreachable') {
@@ -93,6 +101,18 @@ export class SaltRun {
       if (event.kind === 'silent') printError(`Minion '${event.id}' failed to respond to job sent`);
       record(event);
     }
+  }
+
+  private count(outcome: Outcome): void {
+    this.tally.add(outcome);
+    this.live?.settle(outcome.id);
+    if (outcome.kind === 'returned') this.detailed?.add(outcome.value);
+  }
+
+  /** Plans are compared with each other, unless another form of output is asked for. */
+  private planView(): View | undefined {
+    const isGrouped = this.job.fun === 'state.plan' && (textAt(this.opts, 'output') ?? 'plan') === 'plan';
+    return isGrouped && !this.has('progress') ? staticView(this.job, this.opts, 'plan') : undefined;
   }
 
   /** With any of these, Salt exits 0 whatever the minions return. */
@@ -111,6 +131,7 @@ export class SaltRun {
 
   /** Where Salt would drop the summary, it goes to stderr. */
   private finish(view: View, saltSummarizes: boolean): void {
+    this.live?.stop();
     view.finish?.();
     const summary = this.tally.summary(this.has('verbose'));
     if (this.has('progress')) notice(summary, this.opts);

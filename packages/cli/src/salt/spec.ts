@@ -1,3 +1,4 @@
+import { DETAILED_EXIT_FLAG } from '../command/detailed-exit.ts';
 import {
   ARGUMENT_FLAGS,
   type CommandSpec,
@@ -13,6 +14,7 @@ import {
   unsupported,
 } from '../command/index.ts';
 import { EXTENDED_TARGET_FLAGS, TARGET_FLAGS } from '../command/target.ts';
+import { LIVE_PROGRESS_FLAG } from '../command/terminal.ts';
 
 const JOB_FLAGS: readonly Flag[] = [
   { names: '--async', key: 'async', help: 'Print the job id and do not wait for returns.' },
@@ -84,6 +86,8 @@ export const SALT: CommandSpec = {
     ...BATCH_FLAGS,
     ...REPORT_FLAGS,
     STRICT_FLAG,
+    DETAILED_EXIT_FLAG,
+    LIVE_PROGRESS_FLAG,
     ...OUTPUT_FLAGS,
     ...logFlags(),
     ...eauthFlags(),

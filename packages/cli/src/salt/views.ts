@@ -34,12 +34,12 @@ export function batchView(opts: Dict): View {
 }
 
 /** One document for the whole job. */
-export function staticView(job: Job, opts: Dict): View {
+export function staticView(job: Job, opts: Dict, chosen?: string): View {
   const returns = new Dict();
   const outputter = typeof job.fun === 'string' && job.fun.startsWith('state.') ? 'highstate' : undefined;
   return {
     show: (outcome) => returns.set(outcome.id, outcome.kind === 'silent' ? noResponse(outcome.jid) : outcome.value),
-    finish: () => display(returns, outputter, opts),
+    finish: () => display(returns, chosen ?? outputter, opts),
   };
 }
 

@@ -1,5 +1,14 @@
 import { findGroup } from '@brine/host';
-import { type Args, defineState, failed, type Outcome, param, succeeded } from '@brine/plugin';
+import {
+  type Args,
+  defineState,
+  type Foresight,
+  failed,
+  type Outcome,
+  param,
+  reporting,
+  succeeded,
+} from '@brine/plugin';
 import { Dict, dict, PySet } from '@brine/values';
 import { type GroupInfo, groupInfo } from './database.ts';
 import { addGroup, addMember, deleteGroup, removeMember, setGroupId, setMembers } from './group.ts';
@@ -47,10 +56,21 @@ function converge(tools: AccountTools, wanted: WantedGroup, drift: Drift): Dict 
   return dict(group && driftOf(wanted, group));
 }
 
-function create(tools: AccountTools, wanted: WantedGroup): Outcome {
+function clashOf({ name, gid, non_unique }: WantedGroup): string | undefined {
+  const holder = gid === null || non_unique ? undefined : findGroup(gid);
+  return holder && `Group ${name} is not present but gid ${gid} is already taken by group ${holder.name}`;
+}
+
+function foreseeCreation(wanted: WantedGroup): Foresight {
   const { name, gid } = wanted;
-  const holder = gid === null || wanted.non_unique ? undefined : findGroup(gid);
-  if (holder) return failed(`Group ${name} is not present but gid ${gid} is already taken by group ${holder.name}`);
+  const members = wanted.members ?? wanted.addusers ?? [];
+  return { changes: gid === null ? undefined : { name, passwd: 'x', gid, members }, failure: clashOf(wanted) };
+}
+
+function create(tools: AccountTools, wanted: WantedGroup): Outcome {
+  const { name } = wanted;
+  const clash = clashOf(wanted);
+  if (clash) return failed(clash);
   const group = addGroup(tools, wanted) && lookUp(wanted);
   if (!group) return failed(tools.explain(`Failed to create new group ${name}`));
   const left = converge(tools, wanted, driftOf(wanted, group));
@@ -75,7 +95,12 @@ export const groupPresent = defineState({
     }
     const tools = new AccountTools(context);
     const group = lookUp(wanted);
-    if (!group) return { comment: `Group ${name} set to be added`, apply: () => create(tools, wanted) };
+    if (!group)
+      return {
+        comment: `Group ${name} set to be added`,
+        foresee: () => foreseeCreation(wanted),
+        apply: () => create(tools, wanted),
+      };
     const drift = driftOf(wanted, group);
     // Salt shows the members of a group that is to be emptied as a set.
     const lines = listChanges(
@@ -85,6 +110,7 @@ export const groupPresent = defineState({
     const comment = `The following group attributes are set to be changed:\n${lines}`;
     return {
       comment,
+      foresee: reporting({ Final: 'All changes applied successfully' }),
       apply() {
         const left = converge(tools, wanted, drift);
         if (left.size === 0) return succeeded(comment, { Final: 'All changes applied successfully' });
@@ -102,6 +128,7 @@ export const groupAbsent = defineState({
     if (!lookUp({ name, local })) return succeeded('Group not present');
     return {
       comment: `Group ${name} is set for removal`,
+      foresee: reporting(new Dict([[name, '']])),
       apply() {
         const tools = new AccountTools(context);
         if (!deleteGroup(tools, name, local)) return failed(tools.explain(`Failed to remove group ${name}`));

@@ -4,7 +4,7 @@ import { Dict, dict, equals, type Fields, repr } from '@brine/values';
 import { accessOf, makeDirectories } from '../file/access.ts';
 import { attempt } from '../file/errors.ts';
 import { hashLike } from './crypt.ts';
-import { GECOS_FIELDS, shadowInfo, type UserInfo, userInfo } from './database.ts';
+import { allGroups, GECOS_FIELDS, shadowInfo, type UserInfo, userInfo } from './database.ts';
 import { AGEING_KEYS, deletePassword, setAgeing, setLocked, setPassword } from './shadow.ts';
 import { AccountTools, listChanges } from './tools.ts';
 import { addUser, deleteUser, setField, setGecos, setGroups } from './user.ts';
@@ -26,9 +26,11 @@ export const userPresent = defineState({
     const tools = new AccountTools(context);
     const user = lookUp(wanted);
     // In a dry run, an earlier state may be about to create the missing groups.
-    const plan = (comment: string, apply: () => Outcome): Plan => ({
+    const failure = missing ? `The following group(s) are not present: ${missing}` : undefined;
+    const plan = (comment: string, apply: () => Outcome, changes?: () => Dict | undefined): Plan => ({
       comment,
-      apply: missing ? () => failed(`The following group(s) are not present: ${missing}`) : apply,
+      foresee: () => ({ changes: changes?.(), failure }),
+      apply: failure ? () => failed(failure) : apply,
     });
     if (!user) {
       const pending = missing && ` (pending groups: ${missing})`;
@@ -39,8 +41,10 @@ export const userPresent = defineState({
     if (refusal) return refusal;
     const lines = listChanges(dict({ ...drift, 'groups (pending creation)': missing || undefined }));
     if (!lines) return succeeded(`User ${args.name} is present and up to date`);
-    return plan(`The following user attributes are set to be changed:\n${lines}`, () =>
-      update(tools, wanted, user, drift),
+    return plan(
+      `The following user attributes are set to be changed:\n${lines}`,
+      () => update(tools, wanted, user, drift),
+      () => foreseeUpdate(user, drift),
     );
   },
 });
@@ -81,6 +85,21 @@ function create(tools: AccountTools, wanted: WantedUser): Outcome {
     if (wanted[key] || (key === 'date' && wanted.date === 0)) changes.set(key, wanted[key]);
   }
   return remainingFault(tools, first, changes) ?? succeeded(`New user ${name} created`, changes);
+}
+
+/** Undefined when the shadow file or the primary group changes, where the tools do more than they are told. */
+function foreseeUpdate(user: UserInfo, drift: Drift): Dict | undefined {
+  const plain = ['uid', 'home', 'shell', 'groups', ...GECOS_FIELDS];
+  if (Object.keys(drift).some((key) => !plain.includes(key))) return undefined;
+  // Groups that share an id count as one.
+  const ids = new Set([user.gid, ...(drift.groups ?? []).map((group) => findGroup(group)?.gid)]);
+  const groups =
+    drift.groups &&
+    allGroups('/')
+      .filter(({ gid }) => ids.has(gid))
+      .map(({ name }) => name)
+      .sort();
+  return differences(user, { ...user, ...drift, groups: groups ?? user.groups });
 }
 
 function update(tools: AccountTools, wanted: WantedUser, before: UserInfo, drift: Drift): Outcome {

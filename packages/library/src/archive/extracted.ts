@@ -1,10 +1,20 @@
 import { join, resolve } from 'node:path';
 import { isInside, listDirIfExists, lstatIfExists } from '@brine/host';
-import { defineState, failed, type Outcome, type StateContext, StateFailure, succeeded } from '@brine/plugin';
+import {
+  defineState,
+  type Foresight,
+  failed,
+  isPlan,
+  type Outcome,
+  type StateContext,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
 import { Dict } from '@brine/values';
 import { type Access, accessOf, applyAccess } from '../file/access.ts';
 import { guarded, outcomeOf, type Step } from '../file/define.ts';
 import { attempt } from '../file/errors.ts';
+import { digestOf, foresightOf } from '../file/foresight.ts';
 import { exists, isAbsolute, isDirectory, isFile, isTaken } from '../file/paths.ts';
 import { chooseFormat, type ExtractedArgs, extractedParams } from './extracted-params.ts';
 import { type Contents, stepsOf } from './members.ts';
@@ -57,6 +67,10 @@ function planExtracted(context: StateContext, args: ExtractedArgs): Step {
   if (origin.isLocal) return planFetched(context, task);
   return {
     comment: `Archive ${origin.label} would be cached (if necessary) and checked to discover if extraction is needed`,
+    foresee: () => {
+      const step = planFetched(context, task);
+      return { comment: step.comment, ...foresightOf(step), isSettled: !isPlan(step) && step.result === true };
+    },
     apply: () => outcomeOf(planFetched(context, task)),
   };
 }
@@ -97,6 +111,7 @@ function planFetched(context: StateContext, task: Task): Step {
   const usual = `Archive ${origin.label} would be extracted to ${destination}${cleaning}${reason}`;
   return {
     comment: objection && (args.clean || args.clean_parent) ? objection : usual,
+    foresee: () => foreseeExtraction(task, archive, misfits, path),
     apply() {
       const changes = attempt(`Unable to extract ${origin.label}`, () => extract(task, archive, misfits));
       const trimming = args.trim_output ? `. Output was trimmed to ${args.trim_output} number of lines` : '';
@@ -155,17 +170,11 @@ function topLevel({ top_level_dirs, top_level_files, dirs, files, links }: Conte
   return [...new Set([...dirs, ...files, ...links].flatMap((name) => stepsOf(name).slice(0, 1)))];
 }
 
-function extract(task: Task, archive: Archive, misfits: readonly string[]): Dict {
-  const { args, destination, origin } = task;
+/** What gives way to the archive, and the changes that tell of it. */
+function clearance({ args, destination }: Task, archive: Archive, misfits: readonly string[]) {
   const existed = isDirectory(destination);
   const doomed = args.clean ? [...new Set([...topLevel(archive.contents), ...misfits])] : misfits;
   const removed = doomed.filter((name) => isTaken(resolve(destination, name)));
-  const remove = args.clean_parent ? listDirIfExists(destination) : removed.map((name) => stepsOf(name).join('/'));
-  const files = deliver({ ...archive, destination, remove }, (folder) => {
-    const printed = archive.extract(folder);
-    if (listDirIfExists(folder).length === 0) throw new StateFailure(`No files were extracted from ${origin.label}`);
-    return printed;
-  });
   const changes = new Dict();
   if (args.clean_parent && existed)
     changes.set('removed', `Directory ${destination} was removed prior to the extraction`);
@@ -174,7 +183,28 @@ function extract(task: Task, archive: Archive, misfits: readonly string[]): Dict
       'removed',
       removed.map((name) => destination + name),
     );
-  const isNew = !existed || args.clean_parent;
+  return { removed, changes, isNew: !existed || args.clean_parent };
+}
+
+function foreseeExtraction(task: Task, archive: Archive, misfits: readonly string[], path: string): Foresight {
+  const inputs = digestOf({ path });
+  if (!archive.listing) return { inputs };
+  const { changes, isNew } = clearance(task, archive, misfits);
+  const { uid = process.geteuid?.(), gid = process.getegid?.() } = task.owner;
+  if (uid !== process.geteuid?.() || gid !== process.getegid?.()) changes.set('updated ownership', true);
+  if (isNew) changes.set('directories_created', [task.destination]);
+  return { inputs, changes: changes.set('extracted_files', archive.listing) };
+}
+
+function extract(task: Task, archive: Archive, misfits: readonly string[]): Dict {
+  const { args, destination, origin } = task;
+  const { removed, changes, isNew } = clearance(task, archive, misfits);
+  const remove = args.clean_parent ? listDirIfExists(destination) : removed.map((name) => stepsOf(name).join('/'));
+  const files = deliver({ ...archive, destination, remove }, (folder) => {
+    const printed = archive.extract(folder);
+    if (listDirIfExists(folder).length === 0) throw new StateFailure(`No files were extracted from ${origin.label}`);
+    return printed;
+  });
   if (isNew) applyAccess(destination, accessOf({ user: args.user }));
   if (enforceOwner(task, archive)) changes.set('updated ownership', true);
   if (isNew) changes.set('directories_created', [destination]);

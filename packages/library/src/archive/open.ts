@@ -12,6 +12,8 @@ export interface Archive {
   readonly contents: Contents;
   readonly described: ReadonlySet<string>;
   readonly keep: KeepRule | undefined;
+  /** What `extract` will give, unless a program with options decides that. */
+  readonly listing: string[] | undefined;
   /** Extracts into an empty folder, and gives the state's `extracted_files`, trimmed. */
   extract(folder: string): string[];
 }
@@ -29,13 +31,21 @@ export function openTar(path: string, args: ExtractedArgs): Archive {
   const options = args.options === null ? undefined : parseTarOptions(args.options);
   const members = listTar(path, args.list_options, options?.filters);
   refuseEscapes(members);
+  const listing = options
+    ? undefined
+    : trimmed(
+        members.map(({ name }) => name.replace(/\/$/, '')),
+        args.trim_output,
+        false,
+      );
   return {
+    listing,
     contents: contentsOf(members, options?.strip),
     described: describedFolders(members, options?.strip),
     keep: options?.keep,
     extract(folder) {
       const printed = extractTar(path, folder, options, args.list_options);
-      return trimmed(options ? printed : members.map(({ name }) => name.replace(/\/$/, '')), args.trim_output, false);
+      return listing ?? trimmed(printed, args.trim_output, false);
     },
   };
 }
@@ -55,6 +65,12 @@ export function openZip(path: string, args: ExtractedArgs, label: string, destin
   return {
     contents: contentsOf(withImpliedFolders(members)),
     described: !usesProgram && args.extract_perms ? describedFolders(members) : new Set(),
+    listing: usesProgram
+      ? undefined
+      : trimmed(
+          members.map(({ name }) => name),
+          args.trim_output,
+        ),
     keep: has('n') ? 'existing' : has('u') ? 'newer' : undefined,
     extract(folder) {
       if (!usesProgram) extractZip(entries, folder, args);

@@ -24,16 +24,21 @@ export const SCRIPT_PARAMS = {
 
 export type ScriptResult = CommandResult & { readonly cache_error?: true };
 
-/** Fetches a script, renders it if asked, and runs a private copy. Unknown keywords are the template's variables. */
-export function executeScript(context: Context, args: Args<typeof SCRIPT_PARAMS>): ScriptResult {
+/** Fetches a script and renders it if asked. Unknown keywords are the template's variables. */
+export function readScript(context: Context, args: Args<typeof SCRIPT_PARAMS>) {
   const cached = fetchSource(context, args.source, { saltenv: saltenvOf(context, args) });
-  if (cached === undefined || !statIfExists(cached)?.isFile()) {
-    return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
-  }
+  if (cached === undefined || !statIfExists(cached)?.isFile()) return undefined;
   const path = args.source.replace(/^salt:\/\/|\?.*/g, '');
   const variables = args.kwargs.copy().update(args.context ?? new Dict());
   const source = fs.readFileSync(cached);
-  const content = args.template ? templateRenderer(context, args)(source, path, variables) : source;
+  return { path, content: args.template ? templateRenderer(context, args)(source, path, variables) : source };
+}
+
+/** Runs a private copy of a script. */
+export function executeScript(context: Context, args: Args<typeof SCRIPT_PARAMS>): ScriptResult {
+  const script = readScript(context, args);
+  if (!script) return { pid: 0, retcode: 1, stdout: '', stderr: '', cache_error: true };
+  const { path, content } = script;
   const words = scriptArguments(args.args);
   // A script lies in its working directory, which is how users get around a /tmp that forbids execution.
   const file = { folder: args.cwd || tmpdir(), suffix: extname(path), content };

@@ -3,6 +3,7 @@ import {
   type Args,
   CommandError,
   defineState,
+  type Foresight,
   failed,
   type Outcome,
   type Plan,
@@ -11,11 +12,12 @@ import {
   StateFailure,
   succeeded,
 } from '@brine/plugin';
-import { Dict, SourceError, textAt, truthy, type Value } from '@brine/values';
+import { Dict, SourceError, textAt, toBytes, truthy, type Value } from '@brine/values';
+import { digestOf } from '../file/foresight.ts';
 import { executeInRoot } from './chroot.ts';
 import { type CommandResult, execute } from './execute.ts';
 import { COMMAND_PARAMS, inOrder, toVariables } from './params.ts';
-import { executeScript, SCRIPT_PARAMS } from './script.ts';
+import { executeScript, readScript, SCRIPT_PARAMS } from './script.ts';
 import { statefulOutcome } from './stateful.ts';
 
 // The executor applies `umask`, to the state's checks as well.
@@ -53,18 +55,30 @@ function planRun(context: StateContext, args: Args<typeof RUN_PARAMS>): Outcome 
 function planScript(context: StateContext, args: Args<typeof SCRIPT_STATE_PARAMS>): Outcome | Plan {
   const options = commandOptions(context, args);
   const dryRun = { comment: `Command '${args.name}' would have been executed`, renamed: true };
-  return planCommand(context, args, dryRun, (name) => {
+  const scriptFor = (name: string) => {
     const [, first = name, rest = null] = /^(\S+) (.+)/s.exec(name) ?? [];
     const source = args.source ?? first;
-    const result = executeScript(context, {
+    return {
       ...options,
       source,
       args: truthy(args.args) ? args.args : rest,
       context: new Dict([...(args.defaults ?? []), ...(args.context ?? [])]),
       saltenv: context.saltenv,
-    });
+    };
+  };
+  const unavailable = (source: string): string => `Unable to cache script ${source} from saltenv '${context.saltenv}'`;
+  const foresee = (): Foresight => {
+    const wanted = scriptFor(args.name);
+    const script = readScript(context, wanted);
+    return script
+      ? { inputs: digestOf(toBytes(script.content)) }
+      : { failure: `${unavailable(wanted.source)}: not found` };
+  };
+  return planCommand(context, args, { ...dryRun, foresee }, (name) => {
+    const wanted = scriptFor(name);
+    const result = executeScript(context, wanted);
     if (!result.cache_error) return { result, comment: `Command '${name}' run` };
-    return { result, comment: `Unable to cache script ${source} from saltenv '${context.saltenv}'`, unreported: true };
+    return { result, comment: unavailable(wanted.source), unreported: true };
   });
 }
 
@@ -112,7 +126,7 @@ function planCommand(
     const outcome = { ...apply(testName), name: renamed ? testName : undefined };
     return outcome.result && outcome.changes ? { ...outcome, result: null } : outcome;
   }
-  return { ...(stateful ? { comment: '' } : dryRun), apply: () => apply(args.name) };
+  return { ...(stateful ? { comment: '', foresee: dryRun.foresee } : dryRun), apply: () => apply(args.name) };
 }
 
 function testCommand(stateful: Value): string | undefined {

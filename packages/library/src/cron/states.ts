@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { findUser } from '@brine/host';
-import { type Args, defineState, failed, param, type StateContext, succeeded } from '@brine/plugin';
+import { type Args, defineState, failed, param, reporting, type StateContext, succeeded } from '@brine/plugin';
 import { Dict, dict, str, type Value } from '@brine/values';
 import { optionalText } from '../accounts/params.ts';
+import { accessOf } from '../file/access.ts';
 import { describeDifference } from '../file/content.ts';
 import { guarded, type Step } from '../file/define.ts';
+import { lackOfAccounts } from '../file/foresight.ts';
 import { openSource } from '../file/source/index.ts';
 import { renderSource, templateVariables } from '../file/templates.ts';
 import { dropJob, dropVariable, type Edit, putJob, putVariable } from './edits.ts';
@@ -24,6 +26,7 @@ function planEdit(context: StateContext, kind: string, name: string, user: strin
     const [verb, place] = { new: ['added', 'to'], updated: ['updated'], removed: ['removed', 'from'] }[edit.status];
     return {
       comment: `${subject} is set to be ${verb}`,
+      foresee: () => ({ changes: new Dict([[user, name]]), ...lackOfAccounts(accessOf({ user })) }),
       apply() {
         const complaint = edit.commit();
         const gap = edit.status === 'removed' ? '' : '\n';
@@ -74,6 +77,7 @@ function planFile(context: StateContext, args: Args<typeof fileParams>): Step {
   const diff = describeDifference(Buffer.from(old || '\n'), Buffer.from(text));
   return {
     comment: `The following values are set to be changed:\ndiff: ${diff}\n`,
+    foresee: reporting({ diff }),
     apply() {
       const { status, stderr } = writeRaw(user, text);
       if (status !== 0) return failed(`Unable to update user ${user} crontab. Error: ${stderr.trimEnd()}`);

@@ -85,13 +85,21 @@ export function fromByteText(text: string): string {
 
 export const HIDDEN_DIFF = '<show_changes=False>';
 
-/** How two contents differ, as Salt reports it. */
-export function describeDifference(old: Content, wanted: Content, oldName?: string, wantedName?: string): string {
+/** How two contents differ, as Salt reports it. `forMissingEnd` follows a last line that has no line feed. */
+export function describeDifference(
+  old: Content,
+  wanted: Content,
+  oldName?: string,
+  wantedName?: string,
+  forMissingEnd = '',
+): string {
   if (isBinary(old)) return isBinary(wanted) ? 'Replace binary file' : 'Replace binary file with text file';
   if (isBinary(wanted)) return 'Replace text file with binary file';
   if (Math.max(sizeOf(old), sizeOf(wanted)) > MAX_DIFF_BYTES) return 'Replace large file';
   const lines = (content: Content): string[] => linesOf(toByteText(bytesOf(content))).map(fromByteText);
-  return unifiedDiff(lines(old), lines(wanted), oldName, wantedName).join('');
+  return unifiedDiff(lines(old), lines(wanted), oldName, wantedName)
+    .map((line) => (line.endsWith('\n') ? line : line + forMissingEnd))
+    .join('');
 }
 
 /** The `ignore_*` arguments. Any of them makes the order of lines unimportant too, as in Salt. */

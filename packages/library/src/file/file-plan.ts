@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { type Context, failed, type Outcome, StateFailure, succeeded } from '@brine/plugin';
+import { type Context, type Foresight, failed, type Outcome, StateFailure, succeeded } from '@brine/plugin';
 import { quoteShell } from '@brine/render';
 import { Dict, dict, numberAt, textAt, truthy, type Value } from '@brine/values';
 import {
@@ -26,6 +26,7 @@ import {
   type Leniency,
 } from './content.ts';
 import { attempt } from './errors.ts';
+import { fileChange, lackOfAccounts, lackOfFolder } from './foresight.ts';
 import { dirName, isDirectory, isLink, joinPath, reachableStats, realPath } from './paths.ts';
 import { writeContent } from './write.ts';
 
@@ -54,6 +55,7 @@ export interface FilePlan {
   readonly changes: Dict;
   /** Whether the changes are all of a kind that `leniency` overlooks. */
   readonly isMinor: boolean;
+  foresee(): Foresight;
   apply(): Outcome;
 }
 
@@ -78,6 +80,11 @@ export function planFile(context: Context, wanted: WantedFile): FilePlan {
   return {
     changes: dict({ diff }).update(accessPlan).update(attributePlan),
     isMinor,
+    foresee: () => ({
+      changes: dict({ diff }).update(accessPlan).update(attributePlan),
+      ...(wanted.content && diff && foreseeContent(fileChange(path, wanted.content, shown(context, wanted, '')), diff)),
+      ...lackOfAccounts(wanted.access),
+    }),
     apply() {
       requireAccounts(wanted.access);
       const refusal = wanted.content && runChecks(context, wanted, current);
@@ -91,6 +98,11 @@ export function planFile(context: Context, wanted: WantedFile): FilePlan {
       return { ...succeeded(`File ${wanted.name} updated`, changes), extra: isMinor ? { skip_req: true } : undefined };
     },
   };
+}
+
+/** The plan's own diff is needed only where it is clearer than the one in the changes. */
+function foreseeContent(file: ReturnType<typeof fileChange>, reported: string): Foresight {
+  return { inputs: file.digest, files: file.diff.startsWith('--- ') && file.diff !== reported ? [file] : [] };
 }
 
 function contentDifference(path: string, stats: fs.Stats, content: Content): string | undefined {
@@ -118,6 +130,14 @@ function planNewFile(context: Context, path: string, wanted: WantedFile): FilePl
   return {
     changes: dict(diff ? { diff } : { newfile: name }),
     isMinor: false,
+    foresee: () => ({
+      changes: dict(content ? { diff: diff ?? 'New file' } : { new: `file ${name} created` })
+        .update(newFileAccess(path, wanted, 0o666 & ~process.umask()))
+        .update(dict({ attrs: wanted.attrs ? { old: '', new: wanted.attrs } : undefined })),
+      files: content ? [fileChange(path, content, shown(context, wanted, ''))] : [],
+      ...lackOfFolder(path, wanted.makedirs, 'Parent directory not present'),
+      ...lackOfAccounts(access),
+    }),
     apply() {
       requireAccounts(access);
       if (!isDirectory(dirName(path)) && !wanted.makedirs) return failed('Parent directory not present');
@@ -126,17 +146,17 @@ function planNewFile(context: Context, path: string, wanted: WantedFile): FilePl
       makeDirectories(dirName(path), { ...access, mode: wanted.dirMode ?? folderModeFor(access.mode) });
       commit(path, content ?? NOTHING, access);
       const changes = dict(content ? { diff: diff ?? 'New file' } : { new: `file ${name} created` });
-      changes.update(newFileAccess(path, wanted)).update(applyAttributes(path, wanted.attrs));
+      changes.update(newFileAccess(path, wanted, fs.statSync(path).mode)).update(applyAttributes(path, wanted.attrs));
       return succeeded(content ? `File ${name} updated` : 'Empty file', changes);
     },
   };
 }
 
 /** Salt reports a new file's access as changes from that of its private temporary file. */
-function newFileAccess(path: string, { access, isCopy }: WantedFile): Dict {
-  const parent = fs.statSync(dirName(path));
-  const gid = parent.mode & 0o2000 ? parent.gid : (process.getegid?.() ?? 0);
-  const mode = access.mode ?? (isCopy ? formatMode(fs.statSync(path).mode) : null);
+function newFileAccess(path: string, { access, isCopy }: WantedFile, madeWith: number): Dict {
+  const parent = reachableStats(dirName(path));
+  const gid = parent && parent.mode & 0o2000 ? parent.gid : (process.getegid?.() ?? 0);
+  const mode = access.mode ?? (isCopy ? formatMode(madeWith) : null);
   return accessChanges({ uid: process.geteuid?.() ?? 0, gid, mode: 0o600 }, { ...access, mode });
 }
 

@@ -2,6 +2,7 @@ import { type Context, defineState, failed, param, type ScratchSlot, StateFailur
 import { type Dict, includes, str, traverse, truthy, type Value } from '@brine/values';
 import { saveList } from './setters.ts';
 import { atPath } from './states.ts';
+import { withNested } from './store.ts';
 
 const PARAMS = { name: param.text(), value: param.value(), delimiter: param.text(':') };
 
@@ -41,6 +42,9 @@ export const listPresent = defineState({
             ? `Value ${added} is set to be appended to grain ${path}`
             : `Grain ${path} is set to be added`,
         changes: { new: found === undefined ? '' : found },
+        foresee: () => ({
+          changes: { new: withNested(context.grains, path, [...list, ...missing], { delimiter: ':' }) },
+        }),
         apply() {
           pending.delete(path);
           const saved = save(context, path, [...list, ...missing]);

@@ -1,4 +1,4 @@
-import { type Context, defineFunction, param } from '@brine/plugin';
+import { type Context, defineFunction, type Foresight, param } from '@brine/plugin';
 import { Dict, equals, includes, PyError, str, traverse, type Value } from '@brine/values';
 import { GrainConflict, saveGrains, withNested } from './store.ts';
 
@@ -61,6 +61,39 @@ type SetResult = { comment: string; changes: Dict; result: boolean };
 
 const isContainer = (value: Value | undefined): boolean => value instanceof Dict || Array.isArray(value);
 
+interface Setting {
+  readonly key: string;
+  readonly val: Value;
+  readonly force: boolean;
+  readonly destructive: boolean;
+  readonly delimiter: string;
+}
+
+function setGrain(context: Context, { key, val, ...placement }: Setting, save: (grains: Dict) => Dict): SetResult {
+  const unchanged = (result: boolean, comment: string): SetResult => ({ comment, changes: new Dict(), result });
+  const existing = traverse(context.grains, key, placement.delimiter);
+  if (existing !== undefined && equals(existing, val) && !(val === null && placement.destructive)) {
+    return unchanged(true, 'Grain is already set');
+  }
+  if (existing !== undefined && existing !== null && !placement.force && [existing, val].some(isContainer)) {
+    const which = isContainer(existing) ? 'but is' : 'and the given value is';
+    return unchanged(false, `The key '${key}' exists ${which} a dict or a list. Use 'force=True' to overwrite.`);
+  }
+  try {
+    const changes = save(withNested(context.grains, key, val, placement));
+    return { comment: '', changes, result: true };
+  } catch (error) {
+    if (error instanceof GrainConflict) return unchanged(false, error.message);
+    throw error;
+  }
+}
+
+/** What `grains.set` would report, without saving anything. */
+export function foreseeSet(context: Context, setting: Omit<Setting, 'delimiter'>): Foresight {
+  const { result, comment, changes } = setGrain(context, { ...setting, delimiter: ':' }, (grains) => grains);
+  return result ? { changes } : { failure: comment };
+}
+
 export const set = defineFunction({
   name: 'grains.set',
   doc: 'Sets a grain at any depth, creating the levels above it. Replacing a list or dictionary, or putting one in place of a plain value, needs force.',
@@ -71,24 +104,7 @@ export const set = defineFunction({
     destructive: param.flag(false),
     delimiter: param.text(':'),
   },
-  run(context, { key, val, ...placement }): SetResult {
-    const unchanged = (result: boolean, comment: string): SetResult => ({ comment, changes: new Dict(), result });
-    const existing = traverse(context.grains, key, placement.delimiter);
-    if (existing !== undefined && equals(existing, val) && !(val === null && placement.destructive)) {
-      return unchanged(true, 'Grain is already set');
-    }
-    if (existing !== undefined && existing !== null && !placement.force && [existing, val].some(isContainer)) {
-      const which = isContainer(existing) ? 'but is' : 'and the given value is';
-      return unchanged(false, `The key '${key}' exists ${which} a dict or a list. Use 'force=True' to overwrite.`);
-    }
-    try {
-      const changes = saveGrains(context, withNested(context.grains, key, val, placement), placement);
-      return { comment: '', changes, result: true };
-    } catch (error) {
-      if (error instanceof GrainConflict) return unchanged(false, error.message);
-      throw error;
-    }
-  },
+  run: (context, args) => setGrain(context, args, (grains) => saveGrains(context, grains, args)),
 });
 
 export const delval = defineFunction({

@@ -1,6 +1,6 @@
 import { defineState, failed, isPlan, type Outcome, type Plan, param, succeeded } from '@brine/plugin';
 import { Dict, equals, str, traverse } from '@brine/values';
-import { set } from './setters.ts';
+import { foreseeSet, set } from './setters.ts';
 
 /** Salt reports a grain's path with colons, whichever delimiter it was written with. */
 export function atPath(
@@ -35,6 +35,7 @@ export const present = defineState({
       return {
         comment: `Grain ${path} is set to be ${existing === undefined ? 'added' : 'changed'}`,
         changes: existing === undefined ? { new: path } : { changed: new Dict([[path, value]]) },
+        foresee: () => foreseeSet(context, { key: path, val: value, force, destructive: false }),
         apply() {
           const outcome = set.call(context, { key: path, val: value, force });
           return outcome.result ? succeeded(`Set grain ${path} to ${str(value)}`, outcome.changes) : outcome;
@@ -59,6 +60,7 @@ export const absent = defineState({
       return {
         comment: planned,
         changes,
+        foresee: () => ({ ...foreseeSet(context, { key: path, val: null, destructive, force }), changes }),
         apply() {
           const outcome = set.call(context, { key: path, val: null, destructive, force });
           return outcome.result ? succeeded(done, changes) : outcome;

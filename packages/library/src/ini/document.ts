@@ -133,12 +133,14 @@ export class IniFile {
     return changes;
   }
 
-  save(): void {
+  content(): Buffer {
     const sections = [...this.sections].map(([name, section]) => `\n[${name}]\n${section.format(this.joint)}`);
     const text = (this.top.format(this.joint) + sections.join('')).replace(/^\n/, '');
-    attempt(`Unable to write file '${this.path}'. Exception`, () =>
-      rewriteFile(this.path, encodeText(text, this.encoding)),
-    );
+    return encodeText(text, this.encoding);
+  }
+
+  save(): void {
+    attempt(`Unable to write file '${this.path}'. Exception`, () => rewriteFile(this.path, this.content()));
   }
 
   private updateSection(name: string, options: Dict): Dict {

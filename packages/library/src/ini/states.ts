@@ -1,6 +1,7 @@
 import { defineState, param, paramKind, type StateContext, succeeded } from '@brine/plugin';
 import { Dict, dictAt, sequenceItems, str, type Value } from '@brine/values';
 import { guarded, type Step } from '../file/define.ts';
+import { fileChange } from '../file/foresight.ts';
 import { change, type Dialect, IniFile, type Section } from './document.ts';
 import { dialectParams } from './functions.ts';
 
@@ -18,6 +19,7 @@ function planEdit(context: StateContext, args: Dialect & { name: string }, edit:
     if (changes.size === 0) return succeeded(context.test ? comment : 'No anomaly detected');
     return {
       comment,
+      foresee: () => ({ changes, files: [fileChange(args.name, file.content())] }),
       apply() {
         file.save();
         return succeeded('Changes take effect', changes);

@@ -1,4 +1,4 @@
-import { type Args, failed, type Plan, param, succeeded } from '@brine/plugin';
+import { type Args, failed, type Plan, param, reporting, succeeded } from '@brine/plugin';
 import { Dict, dict } from '@brine/values';
 import { optionalText } from '../accounts/params.ts';
 import type { Step } from '../file/define.ts';
@@ -36,6 +36,7 @@ function planCreation(server: Mysql, wanted: Wanted): Plan {
   const { name } = wanted;
   return {
     comment: `Database ${name} is not present and needs to be created`,
+    foresee: reporting(new Dict([[name, 'Present']])),
     apply() {
       orFail(`Failed to create database ${name}`, () => define(server, 'CREATE', wanted));
       return succeeded(`The database ${name} has been created`, new Dict([[name, 'Present']]));
@@ -84,6 +85,7 @@ export const databaseStates = [
         return failed(`Database ${name} is the server's own, and may not be removed`);
       return {
         comment: `Database ${name} is present and needs to be removed`,
+        foresee: reporting(new Dict([[name, 'Absent']])),
         apply() {
           orFail(`Unable to remove database ${name}`, () => drop(server, name));
           return succeeded(`Database ${name} has been removed`, new Dict([[name, 'Absent']]));

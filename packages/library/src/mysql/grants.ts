@@ -1,4 +1,4 @@
-import { type Args, InvocationError, param, succeeded } from '@brine/plugin';
+import { type Args, InvocationError, param, reporting, succeeded } from '@brine/plugin';
 import { Dict, sequenceItems, str, truthy, type Value } from '@brine/values';
 import { literal, type Mysql } from './client.ts';
 import { mysqlFunction, mysqlState, orFail, switchParam } from './define.ts';
@@ -115,6 +115,7 @@ export const grantStates = [
       if (standing.hasAll(args.revoke_first)) return succeeded(`${subject} is already present`);
       return {
         comment: `MySQL grant ${name} is set to be created`,
+        foresee: reporting(new Dict([[name, 'Present']])),
         apply() {
           const failure = `Failed to execute: "GRANT ${grant} ON ${database} TO ${user}@${host}"`;
           orFail(failure, () => standing.grant(args.ssl_option, args.revoke_first));
@@ -136,6 +137,7 @@ export const grantStates = [
       if (!standing.hasAny()) return succeeded(`Grant ${what} to ${account} is not present, so it cannot be revoked`);
       return {
         comment: `MySQL grant ${args.name} is set to be revoked`,
+        foresee: reporting(new Dict([[args.name, 'Absent']])),
         apply() {
           orFail(`Unable to revoke grant ${what} for ${account}`, () => standing.revoke());
           return succeeded(`Grant ${what} for ${account} has been revoked`, new Dict([[args.name, 'Absent']]));

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Args, failed, param, succeeded } from '@brine/plugin';
+import { type Args, failed, param, reporting, succeeded } from '@brine/plugin';
 import { Dict } from '@brine/values';
 import { optionalText } from '../accounts/params.ts';
 import type { Step } from '../file/define.ts';
@@ -92,6 +92,7 @@ function planUser(server: Mysql, wanted: Wanted): Step {
     const [verb, past] = hasSecret ? ['change', 'changed'] : ['clear', 'cleared'];
     return {
       comment: `Password for user ${shown} is set to be ${past}`,
+      foresee: reporting(new Dict([[wanted.user, 'Updated']])),
       apply() {
         orFail(`Failed to ${verb} password for user ${shown}`, () => changeLogin(server, row, wanted));
         return succeeded(`Password for user ${shown} has been ${past}`, new Dict([[wanted.user, 'Updated']]));
@@ -102,6 +103,7 @@ function planUser(server: Mysql, wanted: Wanted): Step {
   const manner = passwordless + (wanted.unix_socket ? ' using unix_socket' : '');
   return {
     comment: `User ${shown} is set to be added${manner}`,
+    foresee: reporting(new Dict([[wanted.user, 'Present']])),
     apply() {
       orFail(`Failed to create user ${shown}`, () => define(server, 'CREATE', wanted));
       return succeeded(`The user ${shown} has been added${manner}`, new Dict([[wanted.user, 'Present']]));
@@ -125,6 +127,7 @@ export const userStates = [
       if (!findAccount(server, { user, host })) return succeeded(`${subject} is not present, so it cannot be removed`);
       return {
         comment: `${subject} is set to be removed`,
+        foresee: reporting(new Dict([[user, 'Absent']])),
         apply() {
           drop(server, { user, host });
           return succeeded(`${subject} has been removed`, new Dict([[user, 'Absent']]));

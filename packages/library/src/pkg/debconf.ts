@@ -1,7 +1,16 @@
 // Answers to the questions that Debian's packages ask.
 import { readFileSync } from 'node:fs';
 import { which } from '@brine/host';
-import { CommandError, type Context, defineFunction, defineState, failed, param, succeeded } from '@brine/plugin';
+import {
+  CommandError,
+  type Context,
+  defineFunction,
+  defineState,
+  failed,
+  param,
+  reporting,
+  succeeded,
+} from '@brine/plugin';
 import { Dict, listAt, splitLines, str, truthy, type Value } from '@brine/values';
 import { guarded } from '../file/define.ts';
 import { fetchSource } from '../file/source/index.ts';
@@ -152,6 +161,7 @@ const set = defineState({
       return {
         comment,
         changes: changes('New value: '),
+        foresee: reporting(changes('')),
         apply() {
           load(context, input);
           return succeeded(comment, changes(''));

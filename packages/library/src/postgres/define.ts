@@ -7,6 +7,7 @@ import {
   failed,
   type Params,
   type Plan,
+  reporting,
   type StateContext,
   succeeded,
 } from '@brine/plugin';
@@ -67,7 +68,11 @@ export interface Action {
 
 export function planAction(server: Complaints, { planned, done, failure, change, run }: Action): Plan {
   const changes = new Dict([[change[0], toValue(change[1])]]);
-  return { comment: planned, apply: () => (run() ? succeeded(done, changes) : failed(server.explain(failure))) };
+  return {
+    comment: planned,
+    foresee: reporting(changes),
+    apply: () => (run() ? succeeded(done, changes) : failed(server.explain(failure))),
+  };
 }
 
 /** A server that cannot be asked is not taken for one that lacks the object. */

@@ -22,7 +22,7 @@ const drop = (psql: Psql, name: string): boolean => psql.execute([`DROP SCHEMA $
 
 /** Salt's results for these states name the database, in a dry run too. */
 function naming(context: StateContext, dbname: string, step: Step): Step {
-  const shown = context.test && isPlan(step) ? { result: null, comment: step.comment } : step;
+  const shown = context.test && isPlan(step) ? { result: null, comment: step.comment, foresee: step.foresee } : step;
   return mapOutcome(shown, (outcome) => ({ ...outcome, extra: { dbname } }));
 }
 

@@ -1,5 +1,5 @@
 import { defineState, failed, type Outcome, type Plan, param, succeeded } from '@brine/plugin';
-import { type Dict, dict, truthy } from '@brine/values';
+import { Dict, dict, truthy } from '@brine/values';
 import { openBoard } from './board.ts';
 import { type Answer, add, disabling, enabling, modify, remove, SAVING } from './edit.ts';
 import { buildItem, JOB_PARAMS, shownItem } from './item.ts';
@@ -8,12 +8,13 @@ const PARAMS = { name: param.text(), kwargs: param.ignoredKeywords(), ...SAVING 
 const resultOrder = ['name', 'result', 'changes', 'comment'] as const;
 
 /** The plan for a function that can be tried with `test`. `changes` replaces those that it reports. */
-function planOf(change: (test: boolean) => Answer, done: string, changes?: Dict): Outcome | Plan {
+function planOf(change: (test: boolean) => Answer, done: string, changes?: Dict, expected?: Dict): Outcome | Plan {
   const trial = change(true);
   if (!trial.result) return failed(String(trial.comment));
   return {
     comment: String(trial.comment),
     changes: changes ?? trial.changes,
+    foresee: () => ({ changes: changes ?? expected ?? trial.changes }),
     apply() {
       const real = change(false);
       return real.result ? succeeded(done, changes ?? real.changes) : failed(String(real.comment));
@@ -51,6 +52,8 @@ const absent = defineState({
     return planOf(
       (test) => remove.call(context, { name, persist, offline, test }),
       `Removed job ${name} from schedule`,
+      undefined,
+      new Dict([[name, 'removed']]),
     );
   },
 });

@@ -1,5 +1,5 @@
 // Whether a service starts at boot, and whether it may start at all.
-import { CommandError, type Context, defineState, failed, param, succeeded } from '@brine/plugin';
+import { CommandError, type Context, defineState, failed, param, reporting, succeeded } from '@brine/plugin';
 import { Dict } from '@brine/values';
 import { guarded, type Step } from '../file/define.ts';
 import { UNMASK_PARAMS } from './functions.ts';
@@ -32,6 +32,7 @@ export function planBoot(
     : `Failed when setting service ${name} to not start at boot, ${notDisabled}`;
   return {
     comment: `Service ${name} set to be ${word}`,
+    foresee: reporting(new Dict([[name, true]])),
     apply() {
       try {
         if (!provider.setEnabled(context, name, enable, args)) return failed(failure);

@@ -1,8 +1,21 @@
 // Whether a service runs now.
+
 import { sleepSync } from '@brine/host';
-import { type Args, type Context, defineState, failed, isPlan, type Outcome, param, succeeded } from '@brine/plugin';
+import {
+  type Args,
+  type Context,
+  defineState,
+  type Foresight,
+  failed,
+  isPlan,
+  type Outcome,
+  param,
+  reporting,
+  succeeded,
+} from '@brine/plugin';
 import { Dict, str, toValue } from '@brine/values';
 import { guarded, outcomeOf, type Step } from '../file/define.ts';
+import { foresightOf } from '../file/foresight.ts';
 import { switchParam } from '../pkg/params.ts';
 import { planAbsent, planBoot, planMask, SERVICE_PARAMS } from './boot-states.ts';
 import type { Action } from './provider.ts';
@@ -47,7 +60,11 @@ function planGoal(context: Context, args: RunArgs, goal: Goal): Step {
   const unmasking = goal === 'running' && args.unmask ? planMask(context, name, false, args.unmask_runtime) : undefined;
   if (conditionOf(context, args) !== goal) {
     const comment = `Service ${name} ${GOALS[goal].planned}`;
-    return after(unmasking, { comment, apply: () => reach(context, args, goal) });
+    const foresee = (): Foresight => {
+      const boot = enable === null ? undefined : planBoot(context, args, enable, goal);
+      return boot?.foresee?.() ?? { changes: new Dict([[name, goal === 'running']]) };
+    };
+    return after(unmasking, { comment, foresee, apply: () => reach(context, args, goal) });
   }
   const boot = enable === null ? undefined : planBoot(context, args, enable, 'untouched');
   return after(unmasking, boot && isPlan(boot) ? boot : succeeded(`The service ${name} is already ${goal}`));
@@ -60,6 +77,7 @@ function after(first: Step | undefined, step: Step): Step {
   if (!isPlan(first) && !isPlan(step)) return { ...step, comment: joined(step, first) };
   return {
     comment: joined(step, first),
+    foresee: () => ({ changes: foresightOf(step).changes ?? first.changes }),
     apply() {
       const earlier = outcomeOf(first);
       const outcome = outcomeOf(step);
@@ -102,6 +120,7 @@ function planReaction(context: Context, args: RunArgs, goal: Goal): Step {
   const done = action === 'stop' ? 'stopped' : `${verb}ed`;
   return {
     comment: `Service is set to be ${done}`,
+    foresee: reporting(new Dict([[args.name, true]])),
     apply() {
       // Clears what a service that died has left behind, such as a pid file.
       if (action === 'start') provider.control(context, 'stop', args.name, {});

@@ -4,13 +4,16 @@ import {
   failed,
   isPlan,
   param,
+  reporting,
   type StateContext,
   StateFailure,
   succeeded,
 } from '@brine/plugin';
 import { Dict, dict } from '@brine/values';
 import { optionalText } from '../accounts/params.ts';
+import { accessOf } from '../file/access.ts';
 import { guarded, outcomeOf, type Step } from '../file/define.ts';
+import { lackOfAccounts } from '../file/foresight.ts';
 import { redactUrl } from '../file/source/index.ts';
 import {
   type AuthorizedKey,
@@ -68,6 +71,10 @@ function planPresent(context: StateContext, name: string, args: KeyArgs): Step {
     comment: source
       ? pending.map(({ key, status }) => `Set to ${status}: ${key}\n`).join('')
       : `Key ${label} for user ${user} is set to be ${pending[0].status === 'add' ? 'added' : 'updated'}`,
+    foresee: () => ({
+      changes: new Dict([[label, pending.some(({ status }) => status === 'add') ? 'New' : 'Updated']]),
+      ...lackOfAccounts(accessOf({ user })),
+    }),
     apply() {
       const result = setKeys(args, pending);
       if (result === 'fail') {
@@ -93,6 +100,7 @@ function planAbsent(context: StateContext, name: string, args: KeyArgs): Step {
     comment: source
       ? doomed.map((key) => `Set to remove: ${key}\n`).join('')
       : `Key ${label} for user ${user} is set for removal`,
+    foresee: reporting(new Dict([[label, 'Removed']])),
     apply: () => succeeded(removeKeys(args, doomed), new Dict([[label, 'Removed']])),
   };
 }
@@ -109,6 +117,10 @@ function planManage(context: StateContext, names: readonly string[], args: KeyAr
   if (doomed.length === 0 && !planned.some(isPlan)) return succeeded(comment.join('\n'));
   return {
     comment: comment.join('\n'),
+    foresee: () => {
+      const added = planned.flatMap((step) => [...((step.foresee?.().changes ?? []) as Dict)]);
+      return { changes: new Dict(doomed.map((key) => [key, 'Key removed'])).update(added) };
+    },
     apply() {
       const outcomes = planned.map(outcomeOf);
       const result = outcomes.every((outcome) => outcome.result);

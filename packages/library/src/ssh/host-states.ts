@@ -1,5 +1,5 @@
 import { findUser } from '@brine/host';
-import { defineState, type Outcome, param, StateFailure, succeeded } from '@brine/plugin';
+import { defineState, type Outcome, param, reporting, StateFailure, succeeded } from '@brine/plugin';
 import { optionalInteger, optionalText } from '../accounts/params.ts';
 import { guarded } from '../file/define.ts';
 import { isAbsolute } from '../file/paths.ts';
@@ -76,6 +76,7 @@ export const hostStates = [
         if (old.length === 0) return succeeded('Host is already absent');
         return {
           comment: `Key for ${args.name} is set to be removed from ${shown}`,
+          foresee: reporting({ old, new: null }),
           apply: () => succeeded(removeHost(locate(args), host), { old, new: null }),
         };
       }),

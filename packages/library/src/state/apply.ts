@@ -3,7 +3,9 @@ import { executeSteps, gatherTree, listUnder, type Selection, selectByTop, type 
 import { type Dict, dict, str, truthy, type Value } from '@brine/values';
 import { syncBeforeHighstate } from '../saltutil/sync.ts';
 import { disabledReasons } from './disable.ts';
+import { asPlan, planning } from './plan-report.ts';
 import { inTurn } from './queue.ts';
+import { argumentsOfPlan } from './saved-plans.ts';
 import { EXIT_COMPILE_ERROR, EXIT_STATE_FAILURE, RUN_PARAMS, Session, splitNames } from './session.ts';
 
 const test = param.value(null);
@@ -96,15 +98,43 @@ const sls = defineFunction({
 });
 
 function applyOrHighstate(context: Context, mods: Value, kwargs: Dict): Value {
+  // `plan=$JID` with nothing in the variable must not apply unchecked.
+  if (kwargs.get('plan') === null) kwargs.set('plan', '');
   return truthy(mods) ? sls.invoke(context, [mods], kwargs) : highstate.invoke(context, [], kwargs);
 }
 
 const apply = defineFunction({
   name: 'state.apply',
-  doc: 'With names it is `state.sls`, and without it is `state.highstate`. It takes their keyword arguments.',
+  doc: 'With names it is `state.sls`, and without it is `state.highstate`. It takes their keyword arguments. With `plan`, the jid of a `state.plan`, it refuses to run if that plan has changed.',
   params: { mods: param.value(null), kwargs: param.keywords() },
   outputter: 'highstate',
-  run: (context, { mods, kwargs }) => applyOrHighstate(context, mods, kwargs),
+  run(context, { mods, kwargs }) {
+    const planned =
+      kwargs.has('plan') && !truthy(mods) ? argumentsOfPlan(context, kwargs.get('plan') ?? null) : undefined;
+    return applyOrHighstate(context, planned?.pop('mods') ?? mods, planned?.update(kwargs) ?? kwargs);
+  },
+});
+
+const applyPlan = defineFunction({
+  name: 'state.apply_plan',
+  doc: "`state.apply` with `plan`, as it is sent to minions. Salt's minions, which would ignore `plan`, do not have it.",
+  params: { mods: param.value(null), kwargs: param.keywords(), plan: param.value() },
+  outputter: 'highstate',
+  run: (context, { mods, kwargs, plan }) => apply.invoke(context, [mods], kwargs.set('plan', plan ?? '')),
+});
+
+const plan = defineFunction({
+  name: 'state.plan',
+  doc: 'Shows what `state.apply` would do with the same arguments, and changes nothing. Secrets are masked unless `unmask` is set. Unless `save` is False, the minion remembers the plan for `state.apply plan=JID`.',
+  params: { ...apply.params, unmask: param.flag(false), save: param.flag(true) },
+  outputter: 'plan',
+  run(context, { mods, kwargs, unmask, save }) {
+    const stray = ['plan', 'mock'].find((key) => truthy(kwargs.get(key)));
+    if (stray) throw new InvocationError(`state.plan does not take '${stray}'`);
+    kwargs.delete('test');
+    const saved = save ? kwargs.copy().set('mods', mods) : undefined;
+    return asPlan(context, applyOrHighstate(planning(context, { unmask, saved }), mods, kwargs.set('test', true)));
+  },
 });
 
 const dryRun = defineFunction({
@@ -136,9 +166,10 @@ const slsId = defineFunction({
   outputter: 'highstate',
   run: (context, args) =>
     inTurn(context, 'state.sls_id', args, () => {
+      if (args.plan !== null) throw new InvocationError("state.sls_id does not take 'plan'");
       const session = Session.forSls(context, args);
       return session.pillarRefusal() ?? runOneId(session, args.id_, args.mods);
     }),
 });
 
-export const treeFunctions = [apply, dryRun, highstate, sls, slsId, top];
+export const treeFunctions = [apply, applyPlan, plan, dryRun, highstate, sls, slsId, top];

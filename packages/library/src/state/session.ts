@@ -1,4 +1,4 @@
-import { type Args, CommandError, type Context, param } from '@brine/plugin';
+import { type Args, CommandError, type Context, param, secretsOf } from '@brine/plugin';
 import {
   type CompileOptions,
   compileTree,
@@ -6,8 +6,10 @@ import {
   gatherTree,
   hasChanges,
   option,
+  type PlannedState,
   Problems,
   type Program,
+  planProgram,
   type RunOptions,
   runSucceeded,
   type Tree,
@@ -15,6 +17,10 @@ import {
 } from '@brine/state';
 import { Dict, deepCopy, dictAt, str, textAt, textsAt, truthy, type Value } from '@brine/values';
 import { pillarOverride } from '../pillar/override.ts';
+import { type Planning, reportPlan, takePlanning } from './plan-report.ts';
+import { withProgress } from './progress.ts';
+import { refuseIfChanged } from './saved-plans.ts';
+import { unforeseeable } from './unforeseeable.ts';
 
 export const EXIT_COMPILE_ERROR = 1;
 export const EXIT_STATE_FAILURE = 2;
@@ -37,6 +43,7 @@ export const RUN_PARAMS = {
   mock: param.flag(false),
   terse: param.flag(false),
   orchestration_jid: param.value(null),
+  plan: param.value(null),
   cache: param.unsupported(false, 'compiled states are never reused'),
   cache_name: param.unsupported('highstate', 'compiled states are never reused'),
 };
@@ -49,6 +56,8 @@ export class Session {
   readonly context: Context;
   readonly problems = new Problems();
   private readonly args: SessionArgs;
+  /** Set under `state.plan`. */
+  private readonly planning: Planning | undefined;
 
   /** `settings` are options that this call fixes, whatever the configuration says. */
   constructor(context: Context, given: SessionArgs, settings: Dict = new Dict()) {
@@ -56,6 +65,7 @@ export class Session {
     const opts = optionsFor(context, args).update(settings);
     const pinned = context.files.pinned(textAt(opts, 'file_revision'));
     const files = pinned.remembering?.(opts.pop('file_manifest') === true) ?? pinned;
+    this.planning = takePlanning(opts);
     // In the options too, for the processes of parallel states.
     if (files.revision !== undefined) opts.set('file_revision', files.revision);
     // salt-call has only just compiled its pillar. A daemon's may be old.
@@ -115,12 +125,28 @@ export class Session {
   /** Gives the faults found so far or, if there are none, what `produce` gives. Sets the return code to match. */
   unlessFaulty<T extends Value>(produce: () => T): T | string[] {
     this.context.job.retcode = this.problems.any ? EXIT_COMPILE_ERROR : 0;
-    return this.problems.any ? this.problems.messages : produce();
+    if (!this.problems.any) return produce();
+    const { messages } = this.problems;
+    return this.planning && !this.planning.unmask ? (secretsOf(this.context).mask(messages) as string[]) : messages;
   }
 
   run(tree: Tree): Value {
     const program = this.compile(tree);
-    return this.unlessFaulty(() => this.report(execute(this.context, program, this.runOptions), program));
+    const { context, planning, runOptions } = this;
+    const { plan = null } = this.args;
+    const foresee = (): PlannedState[] =>
+      withProgress(context, (onState) => planProgram(context, program, { ...runOptions, onState }, unforeseeable));
+    return this.unlessFaulty(() => {
+      if (planning) return reportPlan(context, foresee(), planning);
+      const refusal = plan === null ? undefined : refuseIfChanged(context, plan, foresee);
+      return (
+        refusal ??
+        this.report(
+          withProgress(context, (onState) => execute(context, program, { ...runOptions, onState })),
+          program,
+        )
+      );
+    });
   }
 
   report(results: Dict, program: Program): Dict {

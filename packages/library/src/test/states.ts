@@ -78,7 +78,10 @@ const configurable = defineState({
     if (!context.test) return { result, comment, changes, extra };
     const expected = args.changes === false ? true : null;
     const fails = args.allow_test_mode_failure && args.result === false;
-    return { result: fails ? false : expected, comment: comment || 'This is a test', changes, extra };
+    const isFixed = typeof args.changes === 'boolean' && typeof args.result === 'boolean';
+    const foresee = () =>
+      isFixed ? { changes, isSettled: result && !changes, failure: result ? undefined : comment } : {};
+    return { result: fails ? false : expected, comment: comment || 'This is a test', changes, extra, foresee };
   },
   onWatch: reportTrigger,
 });
@@ -103,6 +106,7 @@ export const testStates: readonly AnyState[] = [
   fixedState('test.fail_with_changes', 'Fails, and pretends to change something.', (comment) => ({
     comment: "If we weren't testing, this would be failed with changes",
     changes: pretendChanges(),
+    foresee: () => ({ failure: comment('Failure!') }),
     apply: () => failed(comment('Failure!'), pretendChanges()),
   })),
   configurable,

@@ -6,6 +6,7 @@ export const HIGHSTATE = 'highstate';
 /** Each function that applies states, with the keyword of the argument that says which. */
 const SCOPE_ARGUMENTS = new Map([
   ['state.apply', 'mods'],
+  ['state.apply_plan', 'mods'],
   ['state.highstate', undefined],
   ['state.sls', 'mods'],
   ['state.sls_id', 'id_'],
@@ -48,11 +49,13 @@ export function scopeOf({ fun, args }: Pick<Call, 'fun' | 'args'>): string {
   const positional = args.find((word) => !(word instanceof Dict) && !(typeof word === 'string' && /^\w+=/.test(word)));
   const named = (keyword && (positional ?? keywordOf(args, keyword))) || [];
   const scope = (sequenceItems(named) ?? [named]).map(str).join(',').slice(0, 200);
-  return scope || (['state.apply', 'state.highstate'].includes(fun) ? HIGHSTATE : fun);
+  // Only the minion knows what a plan was of.
+  const isPlanned = keywordOf(args, 'plan') !== undefined;
+  return scope || (['state.apply', 'state.highstate'].includes(fun) && !isPlanned ? HIGHSTATE : fun);
 }
 
 /** `salt` sends keywords as a dict, and `salt-call` as it was given them. */
-function keywordOf(args: readonly Value[], name: string): Value | undefined {
+export function keywordOf(args: readonly Value[], name: string): Value | undefined {
   for (const word of args) {
     if (word instanceof Dict && word.has(name)) return word.get(name);
     if (typeof word === 'string' && word.startsWith(`${name}=`)) return word.slice(name.length + 1);
@@ -60,7 +63,7 @@ function keywordOf(args: readonly Value[], name: string): Value | undefined {
   return undefined;
 }
 
-/** Undefined for another function, a dry run, and a run that gave way to another. */
+/** Undefined for another function, a dry run, and a run that gave way to another or was refused for its plan. */
 export function stateRunOf(call: Call): StateRun | undefined {
   const { fun, args, value, succeeded } = call;
   const scope = scopeOf(call);
@@ -73,7 +76,9 @@ export function stateRunOf(call: Call): StateRun | undefined {
     return states.length === value.size ? { fun, scope, states, error: undefined } : undefined;
   }
   const error = textOf(value);
-  return succeeded || error.includes('is running as PID') ? undefined : { fun, scope, states: [], error };
+  return succeeded || /is running as PID|Nothing was applied: /.test(error)
+    ? undefined
+    : { fun, scope, states: [], error };
 }
 
 export function hasPassed({ states, error }: StateRun): boolean {

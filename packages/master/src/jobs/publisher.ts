@@ -1,3 +1,4 @@
+import { guardingPlans } from '@brine/client';
 import { rsaSign, signingDigest } from '@brine/crypto';
 import { UserError } from '@brine/host';
 import { expandCompound, expandNodegroup } from '@brine/match';
@@ -122,7 +123,7 @@ export class Publisher {
   transmit(load: Dict, serial: number, minions: readonly string[] | undefined, route?: readonly Subscriber[]): void {
     const { opts } = this.scope;
     const { keyring, server } = this.parts;
-    const sealed = seal(keyring.shared, load.copy().set('serial', serial));
+    const sealed = seal(keyring.shared, guardingPlans(load).copy().set('serial', serial));
     const payload = dict({ enc: 'aes', load: sealed });
     if (truthy(opts.get('sign_pub_messages'))) {
       const algorithm = textAt(opts, 'publish_signing_algorithm') ?? 'PKCS1v15-SHA1';

@@ -1,5 +1,6 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { KEY_STATES } from '@brine/store';
+import { Dict, dictAt, str } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import type { Monitor } from '../health/monitor.ts';
 import type { Instruments } from './instruments.ts';
@@ -17,7 +18,7 @@ const DROP_COUNTERS = `event_readers_dropped events_not_logged file_tasks_refuse
 /** Declares the series about the master itself, and gives the function that brings them up to date. */
 export function masterMetrics(core: MasterCore, monitor: Monitor, make: Instruments): () => Promise<void> {
   countTraffic(core, make);
-  const refreshers = [fleetMetrics, clusterMetrics, queueMetrics, processMetrics].map((declare) =>
+  const refreshers = [fleetMetrics, clusterMetrics, driftMetrics, queueMetrics, processMetrics].map((declare) =>
     declare(core, make, monitor),
   );
   return async () => {
@@ -69,6 +70,21 @@ function clusterMetrics({ cluster, store }: MasterCore, make: Instruments, monit
       minions.set({ master }, member.minions);
       for (const duty of member.duties) duties.set({ master, duty }, 1);
     }
+  };
+}
+
+function driftMetrics({ desk }: MasterCore, make: Instruments): Refresh {
+  const minions = make.gauge(
+    'brine_minions_drift',
+    'Accepted minions, by how they compare with their highstate.',
+    'status',
+  );
+  return async () => {
+    // The other series must still be served while the store is away.
+    const report = await Promise.resolve(desk.ask('drift.report', [])).catch(() => new Dict());
+    minions.reset();
+    for (const [status, count] of dictAt(report as Dict, 'counts') ?? [])
+      minions.set({ status: str(status) }, Number(count));
   };
 }
 

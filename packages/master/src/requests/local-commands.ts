@@ -21,6 +21,7 @@ const PASSED_ON = [
   'executor_opts',
   'start_event',
   'deliver_within',
+  'brine_progress',
 ];
 
 /** Answers Salt's clear commands, whose senders prove themselves with a key on this host, a password or a token. */

@@ -6,6 +6,7 @@ import { serveEnvironment } from './environment.ts';
 import { refreshGrainsRegularly } from './grains-refresh.ts';
 import { adoptOrphans } from './orphans.ts';
 import { serveOwnBus } from './own-bus.ts';
+import { relayProgress } from './progress.ts';
 import { reactToEvents } from './reactor.ts';
 import { resumeReturners } from './returners.ts';
 import { runSchedule } from './schedule/feature.ts';
@@ -18,6 +19,7 @@ export const FEATURES: readonly Feature[] = [
   serveEnvironment,
   serveOwnBus,
   serveEventWatchers,
+  relayProgress,
   reactToEvents,
   runBeacons,
   applyStartupStates,

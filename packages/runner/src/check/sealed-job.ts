@@ -17,7 +17,7 @@ import { abandon } from './unknown.ts';
 
 export type Scratch = Map<ScratchSlot<unknown>, unknown>;
 
-export interface SealedParts extends Required<ContextChanges> {
+export interface SealedParts extends Required<Omit<ContextChanges, 'scratch'>> {
   readonly functions: Registry<AnyFunction>;
   readonly states: Registry<AnyState>;
   readonly log: Logger;

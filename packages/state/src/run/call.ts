@@ -47,6 +47,8 @@ export interface Task {
   readonly onlyReact?: boolean;
   /** Report success without calling the state. */
   readonly mock?: boolean;
+  /** While planning, stands in for the state's work. */
+  readonly preview?: { outcomeOf(step: Outcome | Plan, low: Dict): Outcome } | undefined;
 }
 
 /** Calls a chunk and then, if it was triggered and changed nothing, its reaction. It never throws for a state. */
@@ -109,7 +111,7 @@ class Call {
 
   run(counter: RunCounter): Dict {
     const written = this.task.low.get('retry');
-    if (written === undefined) return this.timedAttempt(counter);
+    if (written === undefined || this.task.preview) return this.timedAttempt(counter);
     const policy = retryPolicy(written, (message) => this.context.warn(message));
     if (!this.context.test) return withRetries(policy, () => this.timedAttempt(counter));
     const result = this.timedAttempt(counter);
@@ -125,7 +127,8 @@ class Call {
     let result: Dict;
     try {
       result = this.skipped() ?? this.withheld() ?? this.invoke(args);
-      const checked = declares(state, 'check_cmd') ? undefined : checkedResult(context, low);
+      const isUndone = this.task.preview !== undefined && hasChanges(result);
+      const checked = declares(state, 'check_cmd') || isUndone ? undefined : checkedResult(context, low);
       if (checked) withIdentity(result.update(dict(checked)), low);
     } catch (error) {
       context.log.debug(`State ${state.name} threw:\n${framesOf(error)}`);
@@ -175,7 +178,12 @@ class Call {
     const umask = umaskOf(this.task.low);
     const usualUmask = umask === undefined ? undefined : process.umask(umask);
     try {
-      return resultOf(carryOut(this.plan(args), this.context.test), name, this.state.resultOrder);
+      const step = this.plan(args);
+      return resultOf(
+        this.task.preview?.outcomeOf(step, this.task.low) ?? carryOut(step, this.context.test),
+        name,
+        this.state.resultOrder,
+      );
     } catch (error) {
       if (!(error instanceof StateFailure)) throw error;
       return resultOf(failed(error.message), name, this.state.resultOrder);

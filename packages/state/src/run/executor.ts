@@ -1,5 +1,5 @@
 import { errorMessage } from '@brine/host';
-import type { Context } from '@brine/plugin';
+import type { Context, Outcome, Plan } from '@brine/plugin';
 import { Dict, dict, truthy } from '@brine/values';
 import type { Program } from '../compile/compile.ts';
 import { bit, type Step } from '../compile/step.ts';
@@ -19,6 +19,16 @@ export interface RunOptions {
   readonly mock?: boolean;
   /** Compiles this run's pillar again, for `reload_pillar`. */
   reloadPillar(): Dict;
+  readonly preview?: Preview;
+  /** Hears of each state before it is called. */
+  onState?(low: Dict, done: number, total: number): void;
+}
+
+/** Turns a dry run into a plan. */
+export interface Preview {
+  outcomeOf(step: Outcome | Plan, low: Dict): Outcome;
+  /** May amend the result before any later state sees it. A listener comes with the tags that it `heard`. */
+  review(tag: string, step: Step, result: Dict, heard?: readonly string[]): void;
 }
 
 const SKIPPED = 'was not run because requisites were skipped by another state';
@@ -108,7 +118,7 @@ class Executor {
       if (this.failedHard) break;
       const low = listenerChunk(step.low);
       const task = { ...this.taskFor(step, low), trigger: { changed }, onlyReact: true };
-      this.perform(tagOf(low.copy().set('fun', 'mod_watch')), task, due.size);
+      this.perform(tagOf(low.copy().set('fun', 'mod_watch')), step, task, due.size);
     }
     this.parallel.waitWhile(() => this.parallel.busy);
     for (const [tag, result] of errors) this.results.set(tag, result.set('__run_num__', this.counter.next()));
@@ -143,25 +153,26 @@ class Executor {
       const result = this.passOver(step, verdict);
       this.results.set(step.tag, result);
       if (step.isForecast) this.forecasts.set(step.tag, result);
+      this.options.preview?.review(step.tag, step, result);
       this.conclude(step.low, result, this.lowstate.length);
     } else if (step.isForecast) {
-      this.forecasts.set(step.tag, forecastTask(this.context, this.taskFor(step, step.low)));
+      this.forecasts.set(step.tag, forecastTask(this.context, { ...this.taskFor(step, step.low), preview: undefined }));
     } else {
       const isFree = (later: Step): boolean =>
         !this.results.has(later.tag) &&
         [...later.needs.keys()].every((needed) => this.hasEnded(needed)) &&
         this.verdictOn(later) === 'run';
-      const task = this.taskFor(step, aggregator.chunkFor(step, isFree));
+      const task = this.taskFor(step, this.options.preview ? step.low : aggregator.chunkFor(step, isFree));
       const trigger = verdict === 'react' ? { changed: this.watchedChanges(step) } : undefined;
       const remark = verdict === 'run without reacting' ? ` mod_watch ${SKIPPED}` : '';
-      this.perform(step.tag, { ...task, trigger }, this.lowstate.length, remark);
+      this.perform(step.tag, step, { ...task, trigger }, this.lowstate.length, remark);
     }
   }
 
   private taskFor(step: Step, low: Dict): Task {
     const kinds = bit('require') | bit('require_any') | bit('watch') | bit('watch_any');
     const requisites = (): Dict[] => step.needed(kinds).map((needed) => needed.low);
-    return { low, lowstate: this.lowstate, requisites, mock: this.options.mock };
+    return { low, lowstate: this.lowstate, requisites, mock: this.options.mock, preview: this.options.preview };
   }
 
   private watchedChanges(step: Step): { requisite: string; chunk: Dict }[] {
@@ -186,15 +197,22 @@ class Executor {
     return notRun(step.low, false, reason, this.counter.next());
   }
 
-  private perform(tag: string, task: Task, total: number, remark = ''): void {
+  private perform(tag: string, step: Step, task: Task, total: number, remark = ''): void {
+    this.options.onState?.(task.low, Math.min(this.results.size, this.lowstate.length), this.lowstate.length);
     const end = (): void => {
       const result = this.results.get(tag) as Dict;
       if (truthy(task.low.get('parallel'))) this.context.files.forget?.();
+      this.options.preview?.review(
+        tag,
+        step,
+        result,
+        task.onlyReact ? task.trigger?.changed.map(({ chunk }) => tagOf(chunk)) : undefined,
+      );
       this.sparing(result, 'Reloading', () => this.reload(task.low, result));
       this.adoptSubStates(task.low, result);
       this.conclude(task.low, result.set('comment', field(result, 'comment') + remark), total);
     };
-    if (truthy(task.low.get('parallel')) && !task.mock) {
+    if (truthy(task.low.get('parallel')) && !task.mock && !task.preview) {
       this.results.set(tag, this.parallel.start(this.context, task, this.counter.next(), end));
     } else {
       this.results.set(tag, performTask(this.context, task, this.counter));
@@ -223,8 +241,9 @@ class Executor {
 
   private conclude(low: Dict, result: Dict, total: number): void {
     const { opts } = this.context;
-    this.sparing(result, 'Sending the event', () => announceResult(this.context, low, result, total));
+    const { preview } = this.options;
+    if (!preview) this.sparing(result, 'Sending the event', () => announceResult(this.context, low, result, total));
     const failsHard = truthy(low.has('failhard') ? low.get('failhard') : opts.get('failhard'));
-    if (failsHard && hasFailed(result) && !truthy(opts.get('test'))) this.failedHard = true;
+    if (failsHard && hasFailed(result) && (preview || !truthy(opts.get('test')))) this.failedHard = true;
   }
 }

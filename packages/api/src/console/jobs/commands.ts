@@ -17,7 +17,8 @@ export function canDryRun(fun: string): boolean {
 export function isDryRun(load: Dict): boolean {
   const fun = textAt(load, 'fun') ?? '';
   return (
-    fun === 'state.test' || (canDryRun(fun) && splitArguments(listAt(load, 'arg') ?? []).kwargs.get('test') === true)
+    ['state.test', 'state.plan'].includes(fun) ||
+    (canDryRun(fun) && splitArguments(listAt(load, 'arg') ?? []).kwargs.get('test') === true)
   );
 }
 
@@ -53,6 +54,14 @@ export function commandOf(load: Dict, withoutTest = false): Command {
     fun: sequenceItems(fun)?.map(str).join(',') ?? str(fun),
     args: words.join(' '),
   };
+}
+
+/** A plan that `salt-call` made is saved under another jid than the master's. */
+export function commandToApply(jid: string, load: Dict): Command | null {
+  const isSaved = load.has('user') && splitArguments(listAt(load, 'arg') ?? []).kwargs.get('save') !== false;
+  return load.get('fun') === 'state.plan' && isSaved
+    ? { ...commandOf(load), fun: 'state.apply', args: `plan=${jid}` }
+    : null;
 }
 
 function wordsOf(text: string): string[] {

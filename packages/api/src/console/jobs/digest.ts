@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { ReturnOutcome, Store } from '@brine/store';
-import { Dict, pack, truthy, type Value } from '@brine/values';
+import { Dict, dictAt, numberAt, pack, str, truthy, type Value } from '@brine/values';
 import type { ResultGroup, SlowState, StateCounts } from '../shapes.ts';
 import { readable } from '../text.ts';
+import { plannedStatesIn } from './plans.ts';
 import { durationOf, nameOf, outcomeOf, returnedValue, statesIn } from './results.ts';
 
 const MAX_DIGESTS = 16;
@@ -60,7 +61,7 @@ export class Digest {
       withoutPid(state.get('changes')),
     ]);
     const key = createHash('sha256')
-      .update(pack([...Object.values(ending), essence ?? value], 'exact'))
+      .update(pack([...Object.values(ending), essence ?? plannedStatesIn(value) ?? value], 'exact'))
       .digest('hex')
       .slice(0, 16);
     const group = this.groups.get(key) ?? { key, ...ending, ids: [], ...summarize(value, states) };
@@ -104,6 +105,13 @@ function summarize(
   states: [string, Dict][] | undefined,
 ): { states: StateCounts | null; headline: string } {
   const oneLine = (text: string): string => text.slice(0, HEADLINE_LENGTH).replace(/\s+/g, ' ');
+  const planned = plannedStatesIn(value);
+  if (planned) {
+    const failed = planned.filter((state) => state.get('action') === 'fail').length;
+    const total = planned.length + (numberAt(dictAt(value as Dict, 'summary') as Dict, 'unchanged') ?? 0);
+    const headline = oneLine(planned.map((state) => str(state.get('id') ?? '')).join(', '));
+    return { states: { total, changed: planned.length - failed, failed }, headline };
+  }
   if (!states) return { states: null, headline: oneLine(readable(value)) };
   const failed = states.filter(([, state]) => outcomeOf(state) === 'failed');
   const changed = states.filter(([, state]) => ['changed', 'would change'].includes(outcomeOf(state)));

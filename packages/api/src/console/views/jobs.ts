@@ -3,7 +3,8 @@ import type { JobRecord, Store } from '@brine/store';
 import { compareText, Dict, dict, dictAt, fnmatch, hasGlob, str, textAt, withinTimeLimit } from '@brine/values';
 import { linkFor } from '../../clients/execute.ts';
 import { HttpError } from '../../http/errors.ts';
-import { commandOf, isDryRun } from '../jobs/commands.ts';
+import { commandOf, commandToApply, isDryRun } from '../jobs/commands.ts';
+import { describePlanned, plannedStatesIn } from '../jobs/plans.ts';
 import { describeState, returnedValue, statesIn } from '../jobs/results.ts';
 import type { Delivery, JobDetail, JobHead, JobList, JobStatus, Result } from '../shapes.ts';
 import { readable, shortened } from '../text.ts';
@@ -113,6 +114,7 @@ export async function job(asked: Asked): Promise<JobDetail> {
   return {
     ...head,
     again: head.isOnMaster || !textAt(load, 'fun') ? null : commandOf(load, head.isDryRun),
+    apply: commandToApply(jid, load),
     groups: { ...shown, rows: shown.rows.map((group) => ({ ...group, ...crowdOf(group.ids.sort(compareText)) })) },
     waiting: crowdOf(minions.filter((id) => !returned.has(id) && id.includes(part))),
     slowest: digest.slowest(SLOWEST_STATES),
@@ -125,6 +127,8 @@ export async function result(asked: Asked): Promise<Result> {
   const [stored] = await store.returns(record.jid, [textAt(asked.fields, 'minion') ?? '']);
   if (!stored) throw new HttpError(404, 'This minion has not returned.');
   const value = returnedValue(stored.result, isOnMaster(record.load));
+  const planned = plannedStatesIn(value);
+  if (planned) return planned.length > 0 ? { states: planned.map(describePlanned) } : { text: 'No changes.' };
   const states = statesIn(value);
   return states ? { states: states.map(describeState) } : { text: readable(value) };
 }

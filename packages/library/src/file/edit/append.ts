@@ -12,6 +12,7 @@ import {
 import { makeDirectories } from '../access.ts';
 import { fromByteText, HIDDEN_DIFF, toByteText } from '../content.ts';
 import { defineFileState, failUnlessAbsolute, pathParam, type Step } from '../define.ts';
+import { fileChange, lackOfFolder } from '../foresight.ts';
 import { dirName, exists, isDirectory } from '../paths.ts';
 import { appendBytes } from '../write.ts';
 import { sourceTextParams, sourceTexts } from './source-texts.ts';
@@ -46,6 +47,11 @@ function planAddition(
   return {
     comment: `File ${name} is set to be ${isNew ? 'created' : 'updated'}`,
     changes: isNew ? { new: name } : changes,
+    foresee: () => {
+      const edited = end.verb === 'append' ? withFinalNewline(old) + joinLines(lines) : joinLines(lines) + old;
+      const file = fileChange(name, Buffer.from(edited, 'latin1'), !args.show_changes && HIDDEN_DIFF);
+      return { changes, files: [file], ...lackOfFolder(name, args.makedirs, `${name}: file not found`) };
+    },
     apply() {
       if (args.makedirs) makeDirectories(dirName(name));
       if (!isDirectory(dirName(name))) return failed(`${name}: file not found`);

@@ -78,14 +78,15 @@ function finds(pattern: string, text: string): boolean {
 
 /** `proof` is a pattern that the file must match afterwards. */
 function toggleStep(name: string, toggle: ReturnType<typeof planToggle>, proof: string, word: string): Step {
+  const changes = { diff: diffByteTexts(toggle.text, toggle.edited) || undefined };
+  const failure = finds(proof, toggle.edited) ? undefined : `Expected ${word.toLowerCase()} lines not found`;
   return {
     comment: `File ${name} is set to be updated`,
     changes: new Dict([[name, 'updated']]),
+    foresee: () => ({ changes, failure }),
     apply() {
       toggle.write();
-      const changes = { diff: diffByteTexts(toggle.text, toggle.edited) || undefined };
-      if (finds(proof, toggle.edited)) return succeeded(`${word} lines successfully`, changes);
-      return failed(`Expected ${word.toLowerCase()} lines not found`, changes);
+      return failure ? failed(failure, changes) : succeeded(`${word} lines successfully`, changes);
     },
   };
 }

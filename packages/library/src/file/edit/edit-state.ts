@@ -17,6 +17,7 @@ export function editStep(edit: Edit, showChanges: boolean, comment = 'Changes wo
   return {
     comment,
     changes,
+    foresee: () => ({ inputs: edit.diff }),
     apply() {
       edit.write();
       return succeeded('Changes were made', changes);

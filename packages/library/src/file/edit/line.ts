@@ -77,6 +77,7 @@ export const lineState = defineFileState({
     return {
       comment: 'Changes would be made',
       changes,
+      foresee: () => ({ ...file.foresee(), ...(edit.diff && { changes, inputs: edit.diff }) }),
       apply() {
         const prepared = file.apply();
         if (!prepared.result) return prepared;

@@ -1,6 +1,15 @@
 import { type Stats, statSync } from 'node:fs';
 import { statIfExists } from '@brine/host';
-import { type Args, CommandError, type Context, failed, InvocationError, param, succeeded } from '@brine/plugin';
+import {
+  type Args,
+  CommandError,
+  type Context,
+  failed,
+  InvocationError,
+  param,
+  reporting,
+  succeeded,
+} from '@brine/plugin';
 import { Tuple, truthy } from '@brine/values';
 import {
   type Access,
@@ -141,7 +150,7 @@ export const mknodState = defineFileState({
         createNode(type, args, access);
         return succeeded('', created(type, name));
       };
-      return { comment: `${type.label} ${name} is set to be created`, apply };
+      return { comment: `${type.label} ${name} is set to be created`, foresee: reporting(created(type, name)), apply };
     }
     if (!type.matches(stats))
       return failed(`File ${name} exists and is not a ${type.label.toLowerCase()}. Refusing to continue`);

@@ -18,6 +18,7 @@ import {
 import { holds } from '../content.ts';
 import { defineFileState, failUnlessAbsolute, pathParam } from '../define.ts';
 import { attempt } from '../errors.ts';
+import { fileChange, lackOfAccounts, lackOfFolder } from '../foresight.ts';
 import {
   baseName,
   dirName,
@@ -37,9 +38,11 @@ import { fullAccess } from './links.ts';
 
 const notOverwritten = (name: string) => succeeded(`The target file "${name}" exists and will not be overwritten`);
 
+const noFolderFor = (name: string): string => `The target directory ${dirName(name)} is not present`;
+
 function prepareFolder(name: string, makedirs: boolean, access?: Access): void {
   if (makedirs) makeDirectories(dirName(name), access);
-  if (!isDirectory(dirName(name))) throw new StateFailure(`The target directory ${dirName(name)} is not present`);
+  if (!isDirectory(dirName(name))) throw new StateFailure(noFolderFor(name));
 }
 
 /** Whatever was at `target` stays until the copy is complete. */
@@ -88,8 +91,18 @@ export const copy = defineFileState({
     const access = args.preserve
       ? accessOf({ user: stats.uid, group: stats.gid, mode: formatMode(stats.mode) })
       : fullAccess(context, args.user ?? args.owner, args.group, args.mode ?? formatMode(stats.mode));
+    const plainCopy = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0, mode: stats.mode };
+    const changes = new Dict([[name, source]]).update(args.preserve ? [] : accessChanges(plainCopy, access));
     return {
       comment: `File "${source}" is set to be copied to "${name}"`,
+      foresee: () => ({
+        changes,
+        // The source is a file of the host's own, which a plan has no business to show.
+        files: stats.isFile() ? [fileChange(name, { path: source }, `<a copy of ${source}>`)] : [],
+        isRoutine: isFile(name) && stats.isFile() && holds(name, { path: source }),
+        ...lackOfFolder(name, args.makedirs, noFolderFor(name)),
+        ...lackOfAccounts(access),
+      }),
       apply() {
         requireAccounts(access);
         const isSame = isFile(name) && stats.isFile() && holds(name, { path: source });
@@ -98,8 +111,6 @@ export const copy = defineFileState({
           mode: args.dir_mode ?? folderModeFor(access.mode),
         });
         attempt(`Failed to copy "${source}" to "${name}"`, () => copyOver(source, normalizePath(name), access));
-        const plainCopy = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0, mode: stats.mode };
-        const changes = new Dict([[name, source]]).update(args.preserve ? [] : accessChanges(plainCopy, access));
         return succeeded(
           `Copied "${source}" to "${args.name}"${isSame ? ' - files are identical but force flag is set' : ''}`,
           changes,
@@ -130,6 +141,7 @@ export const rename = defineFileState({
     if (isTaken(name) && !force) return notOverwritten(name);
     return {
       comment: `File "${source}" is set to be moved to "${name}"`,
+      foresee: () => ({ changes: new Dict([[name, source]]), ...lackOfFolder(name, makedirs, noFolderFor(name)) }),
       apply() {
         prepareFolder(normalizePath(name), makedirs);
         clearTheWay(source, name);

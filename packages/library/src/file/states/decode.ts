@@ -3,6 +3,7 @@ import { failed, param, succeeded } from '@brine/plugin';
 import { decodeBase64, hexDigest } from '@brine/render';
 import { str, toBytes, traverse } from '@brine/values';
 import { defineFileState, pathParam } from '../define.ts';
+import { fileChange } from '../foresight.ts';
 import { isFile } from '../paths.ts';
 import { rewriteFile } from '../write.ts';
 
@@ -30,6 +31,7 @@ export const decode = defineFileState({
     return {
       comment: 'File is set to be updated.',
       changes: old === null ? {} : changes,
+      foresee: () => ({ changes, files: [fileChange(name, content, contents_pillar ? '<from pillar>' : false)] }),
       apply() {
         rewriteFile(name, content);
         return succeeded('File was updated.', changes);

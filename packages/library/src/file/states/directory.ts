@@ -1,5 +1,14 @@
-import { type Args, failed, type Outcome, param, type StateContext, StateFailure, succeeded } from '@brine/plugin';
-import { Dict, dict, sequenceItems, str, truthy, type Value } from '@brine/values';
+import {
+  type Args,
+  type Foresight,
+  failed,
+  type Outcome,
+  param,
+  type StateContext,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
+import { Dict, dict, repr, sequenceItems, str, truthy, type Value } from '@brine/values';
 import {
   type Access,
   accessChanges,
@@ -11,6 +20,7 @@ import {
   requireAccounts,
 } from '../access.ts';
 import { defineFileState, failUnlessAbsolute, pathParam, type Step, windowsParams } from '../define.ts';
+import { lackOfAccounts, lackOfFolder } from '../foresight.ts';
 import { dirName, exists, isDirectory, isFile, isLink, isTaken, reachableStats, walk } from '../paths.ts';
 import { clearTheWay, movePath, removePath } from '../trees.ts';
 import { findUnwanted } from './clean.ts';
@@ -89,10 +99,21 @@ function create(name: string, args: DirectoryArgs, access: Access, changes: Dict
   return succeeded('', changes.update(newFolder(name)));
 }
 
+function foreseeCreation(name: string, args: DirectoryArgs, access: Access, changes: Dict): Foresight {
+  const lack = lackOfFolder(name, args.makedirs, `No directory to create ${name} in`);
+  return {
+    changes: changes.update(newFolder(name)),
+    comment: `Directory ${name} is set to be created`,
+    ...lack,
+    ...lackOfAccounts(access),
+  };
+}
+
 function planCreation(name: string, args: DirectoryArgs, access: Access, changes: Dict): Step {
   return {
     comment: announce(newFolder(name)),
     changes: changes.update(newFolder(name)),
+    foresee: () => foreseeCreation(name, args, access, new Dict()),
     apply() {
       requireAccounts(access);
       return create(name, args, access, new Dict());
@@ -107,6 +128,8 @@ function planReplacement(name: string, args: DirectoryArgs, access: Access): Ste
   if (backupname === null && !force) return failed(`Specified location ${name} exists and is a ${kind.toLowerCase()}`);
   const isBackupTaken = backupname !== null && isTaken(backupname);
   if (isBackupTaken && !force) return failed(`File exists where the backup target ${backupname} should go`);
+  const made = (): Dict => dict(backupname === null ? { forced: `${kind} was forcibly replaced` } : {});
+  const foresee = () => foreseeCreation(name, args, access, made());
   const apply = (): Outcome => {
     requireAccounts(access);
     if (backupname === null) removePath(name);
@@ -114,13 +137,17 @@ function planReplacement(name: string, args: DirectoryArgs, access: Access): Ste
       clearTheWay(name, backupname);
       movePath(name, backupname);
     }
-    return create(name, args, access, dict(backupname === null ? { forced: `${kind} was forcibly replaced` } : {}));
+    return create(name, args, access, made());
   };
   if (backupname === null)
-    return { ...planCreation(name, args, access, dict({ forced: `${kind} would be forcibly replaced` })), apply };
+    return {
+      ...planCreation(name, args, access, dict({ forced: `${kind} would be forcibly replaced` })),
+      foresee,
+      apply,
+    };
   const forced = isBackupTaken ? `Existing file at backup path ${backupname} would be removed` : undefined;
   const changes = dict({ forced, backup: `${name} would be renamed to ${backupname}` }).update(newFolder(name));
-  return { comment: `${name} would be backed up and replaced with a new directory`, changes, apply };
+  return { comment: `${name} would be backed up and replaced with a new directory`, changes, foresee, apply };
 }
 
 /** Each path inside the folder that `recurse` covers, with the access that it should have. */
@@ -151,21 +178,36 @@ function planUpkeep(context: StateContext, args: DirectoryArgs, access: Access, 
   const byPath = new Dict(faults.map(({ path, changes }) => [path, changes]));
   for (const path of unwanted.all) byPath.set(path, dict({ removed: 'Removed due to clean' }));
   if (byPath.size === 0) return succeeded(`The directory ${name} is in the correct state`);
-  const apply = (): Outcome => {
-    requireAccounts(access);
+  const report = (mend: (fault: (typeof faults)[number]) => Dict): Dict => {
     const changes = recurse.has('silent') ? dict({ recursion: 'Changes silenced' }) : byPath.copy();
     // Salt repeats the last owner and mode that it set, the folder's own first, at the top level.
-    for (const { path, wanted } of faults.toSorted((a, b) => Number(b.path === name) - Number(a.path === name))) {
-      const made = (follow_symlinks ? exists : isTaken)(path) ? applyAccess(path, wanted, follow_symlinks) : [];
-      if (path !== name || !recurse.has('silent')) changes.update(made);
+    for (const fault of faults.toSorted((a, b) => Number(b.path === name) - Number(a.path === name))) {
+      const made = mend(fault);
+      if (fault.path !== name || !recurse.has('silent')) changes.update(made);
     }
+    return unwanted.topmost.length > 0 ? changes.set('removed', unwanted.topmost) : changes;
+  };
+  const unnamed = (['group', 'user'] as const).find((key) => recurse.has(key) && access[key] === null);
+  const failure =
+    unnamed && unwanted.topmost.length === 0
+      ? `${unnamed} not specified, but configured as a target for recursive ownership management`
+      : undefined;
+  const foresee = (): Foresight => ({
+    changes: report((fault) => fault.changes),
+    comment: `Directory ${name} is set to be updated`,
+    inputs: repr(byPath),
+    failure,
+    ...lackOfAccounts(access),
+  });
+  const apply = (): Outcome => {
+    requireAccounts(access);
+    const changes = report(({ path, wanted }) =>
+      (follow_symlinks ? exists : isTaken)(path) ? applyAccess(path, wanted, follow_symlinks) : new Dict(),
+    );
     for (const path of unwanted.topmost) removePath(path);
-    if (unwanted.topmost.length > 0)
-      return succeeded(`Files cleaned from directory ${name}`, changes.set('removed', unwanted.topmost));
-    const unnamed = (['group', 'user'] as const).find((key) => recurse.has(key) && access[key] === null);
-    if (unnamed)
-      return failed(`${unnamed} not specified, but configured as a target for recursive ownership management`, changes);
+    if (unwanted.topmost.length > 0) return succeeded(`Files cleaned from directory ${name}`, changes);
+    if (failure) return failed(failure, changes);
     return succeeded(`Directory ${name}${args.children_only ? '/*' : ''} updated`, changes);
   };
-  return { comment: announce(byPath), changes: byPath, apply };
+  return { comment: announce(byPath), changes: byPath, foresee, apply };
 }

@@ -1,6 +1,16 @@
 import * as fs from 'node:fs';
 import { findUser } from '@brine/host';
-import { type Args, type Context, failed, type Outcome, param, StateFailure, succeeded } from '@brine/plugin';
+import {
+  type Args,
+  type Context,
+  type Foresight,
+  failed,
+  type Outcome,
+  param,
+  reporting,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
 import { str } from '@brine/values';
 import {
   type Access,
@@ -16,6 +26,7 @@ import {
 } from '../access.ts';
 import { defineFileState, pathParam, type Step, windowsParams } from '../define.ts';
 import { attempt } from '../errors.ts';
+import { lackOfFolder, refusalBy } from '../foresight.ts';
 import {
   dirName,
   exists,
@@ -82,23 +93,37 @@ export function planSymlink(context: FileContext, args: SymlinkArgs): Step {
   const access = fullAccess(context, user, args.group ?? (inherited ? groupNameOf(inherited.gid) : null), args.mode);
   preflight(access, name);
   const apply = (): Outcome => makeSymlink(args, access);
+  const foresee = (): Foresight => ({
+    changes: { new: name },
+    ...refusalBy(
+      () => args.backupname !== null && stats && !stats.isSymbolicLink() && backupPath(args, args.backupname),
+    ),
+    ...lackOfFolder(name, args.makedirs, `Directory ${dirName(name)} for symlink is not present`),
+  });
   if (!stats) {
     const folder = dirName(name);
     const note = args.makedirs ? `\n${folder} will be created` : `\nDirectory ${folder} for symlink is not present`;
     return {
       comment: `Symlink ${name} to ${target} is set for creation${isDirectory(folder) ? '' : note}`,
       changes: { new: name },
+      foresee,
       apply,
     };
   }
   if (stats.isSymbolicLink()) {
     if (normalizePath(fs.readlinkSync(name)) === normalizePath(target))
       return planLinkOwner(context, name, stats, access);
-    return { comment: `Link ${name} target is set to be changed to ${target}`, changes: { change: name }, apply };
+    return {
+      comment: `Link ${name} target is set to be changed to ${target}`,
+      changes: { change: name },
+      foresee,
+      apply,
+    };
   }
   if (args.force || args.atomic || args.backupname !== null) {
     return {
       comment: `The file or directory ${name} is set for removal to make way for a new symlink targeting ${target}`,
+      foresee,
       apply,
     };
   }
@@ -119,6 +144,7 @@ function planLinkOwner(context: FileContext, name: string, stats: fs.Stats, acce
   return {
     comment: `The symlink ${name} is present, but the ownership of the symlink would be changed from ${current} to ${wanted}`,
     changes: { ownership: current },
+    foresee: reporting({ ownership: wanted }),
     apply() {
       attempt(`Failed to set ownership of symlink ${name} to ${wanted}`, () => applyAccess(name, access, false));
       return succeeded(`Set ownership of symlink ${name} to ${wanted}`, { ownership: wanted });
@@ -141,7 +167,7 @@ function makeSymlink(args: SymlinkArgs, access: Access): Outcome {
   return succeeded(`Created new symlink ${name} -> ${target}`, { new: name });
 }
 
-function moveAside({ name, target, force, disallow_copy_and_unlink }: SymlinkArgs, backupname: string): void {
+function backupPath({ name, target, force }: SymlinkArgs, backupname: string): string {
   if (!isAbsolute(backupname) && backupname.includes('/')) {
     throw new StateFailure(`Backupname must be an absolute path or a file name: ${backupname}`);
   }
@@ -149,6 +175,12 @@ function moveAside({ name, target, force, disallow_copy_and_unlink }: SymlinkArg
   if (isTaken(backup) && !force) {
     throw new StateFailure(`Symlink & backup dest exists and Force not set. ${name} -> ${target} - backup: ${backup}`);
   }
+  return backup;
+}
+
+function moveAside(args: SymlinkArgs, backupname: string): void {
+  const { name, disallow_copy_and_unlink } = args;
+  const backup = backupPath(args, backupname);
   clearTheWay(name, backup);
   attempt(`Unable to rename ${name} to backup ${backup}`, () =>
     (disallow_copy_and_unlink ? fs.renameSync : movePath)(name, backup),
@@ -176,20 +208,24 @@ export const hardlink = defineFileState({
     if (!exists(target)) return failed(`Target ${target} for hard link does not exist`);
     if (isDirectory(name)) return failed(`Unable to hard link to directory ${name}`);
     if (isDirectory(target)) return failed(`Unable to hard link from directory ${target}`);
-    const link = (comment: string, forced?: string) => (): Outcome => {
-      if (args.makedirs) makeDirectories(dirName(name), access);
-      if (!isDirectory(dirName(name))) return failed(`Directory ${dirName(name)} for hard link is not present`);
-      attempt(`Unable to create new hard link ${name} -> ${target}`, () =>
-        replaceWithLink(name, (temporary) => fs.linkSync(target, temporary)),
-      );
-      return succeeded(`${comment} hard link ${name} -> ${target}`, { forced, new: name });
-    };
+    const noFolder = `Directory ${dirName(name)} for hard link is not present`;
+    const link = (comment: string, forced?: string) => ({
+      foresee: () => ({ changes: { forced, new: name }, ...lackOfFolder(name, args.makedirs, noFolder) }),
+      apply(): Outcome {
+        if (args.makedirs) makeDirectories(dirName(name), access);
+        if (!isDirectory(dirName(name))) return failed(noFolder);
+        attempt(`Unable to create new hard link ${name} -> ${target}`, () =>
+          replaceWithLink(name, (temporary) => fs.linkSync(target, temporary)),
+        );
+        return succeeded(`${comment} hard link ${name} -> ${target}`, { forced, new: name });
+      },
+    });
     const [own, wanted] = [name, target].map((path) => fs.lstatSync(path, { bigint: true, throwIfNoEntry: false }));
     if (!own)
       return {
         comment: `Hard link ${name} to ${target} is set for creation`,
         changes: { new: name },
-        apply: link('Created new'),
+        ...link('Created new'),
       };
     if (own.ino === wanted?.ino && own.dev === wanted.dev) {
       return succeeded(
@@ -202,12 +238,12 @@ export const hardlink = defineFileState({
       return {
         comment: `Link ${name} target is set to be changed to ${target}`,
         changes: { change: name },
-        apply: link('Set target of'),
+        ...link('Set target of'),
       };
     }
     if (args.force) {
       const comment = `The file or directory ${name} is set for removal to make way for a new hard link targeting ${target}`;
-      return { comment, apply: link('Created new', 'File for hard link was forcibly replaced') };
+      return { comment, ...link('Created new', 'File for hard link was forcibly replaced') };
     }
     const inTheWay = `exists where the hard link ${name} should be`;
     return failed(context.test ? `File or directory ${inTheWay}. Did you mean to use force?` : `File ${inTheWay}`);

@@ -80,27 +80,28 @@ export function wantedFile(args: ManagedArgs, content: Content | undefined, kept
 
 export function planContent(context: FileContext, wanted: WantedFile): Step {
   const { name } = wanted;
-  const { changes, isMinor, apply } = planFile(context, wanted);
+  const { changes, isMinor, foresee: seeFile, apply } = planFile(context, wanted);
   if (changes.size === 0) return succeeded(`${context.test ? 'The file' : 'File'} ${name} is in the correct state`);
   if (changes.has('attrs')) changes.set('attrs', wanted.attrs ?? null);
   const caveat = 'Note: No changes made, actual changes may\nbe different due to other states.';
   const comment = `The file ${name} is set to be changed\n${caveat}`;
+  const foresee = () => ({ ...seeFile(), comment: `The file ${name} is set to be changed` });
   // A plan has no place for `skip_req`.
-  if (isMinor && context.test) return { result: null, comment, changes, extra: { skip_req: true } };
-  return { comment, changes, apply };
+  if (isMinor && context.test) return { result: null, comment, changes, foresee, extra: { skip_req: true } };
+  return { comment, changes, foresee, apply };
 }
 
 /** For a file that exists, and whose content is right or is not to be replaced. */
 function planAccessOnly(context: FileContext, wanted: WantedFile): Step {
   const { name, access } = wanted;
-  const { changes, apply } = planFile(context, { ...wanted, leniency: undefined });
+  const { changes, foresee, apply } = planFile(context, { ...wanted, leniency: undefined });
   const unchanged = context.test
     ? `File ${name} not updated`
     : `File ${name} exists with proper permissions. No changes made.`;
   if (changes.size === 0) return succeeded(unchanged);
   const modes = `${access.mode} from its current state of ${formatMode(statSync(name).mode)}`;
   const comment = changes.has('mode') ? `File ${name} will be updated with permissions ${modes}` : unchanged;
-  return { comment, changes, apply: () => ({ ...apply(), comment: '' }) };
+  return { comment, changes, foresee, apply: () => ({ ...apply(), comment: '' }) };
 }
 
 export function sourceOf(context: FileContext, args: ManagedArgs): Source {

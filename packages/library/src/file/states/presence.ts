@@ -2,6 +2,7 @@ import { closeSync, openSync, statSync, utimesSync } from 'node:fs';
 import { failed, param, succeeded } from '@brine/plugin';
 import { makeDirectories } from '../access.ts';
 import { defineFileState, failUnlessAbsolute, pathParam } from '../define.ts';
+import { lackOfFolder } from '../foresight.ts';
 import { dirName, exists, isDirectory, isLink, isTaken, normalizePath } from '../paths.ts';
 import { removePath } from '../trees.ts';
 
@@ -69,6 +70,10 @@ export const touch = defineFileState({
     return {
       comment: stats ? `Times set to be updated on file ${name}` : `File ${name} is set to be created`,
       changes,
+      foresee: () => ({
+        isRoutine: stats && (atime ?? mtime) === null,
+        ...lackOfFolder(name, makedirs, `Directory not present to touch file ${name}`),
+      }),
       apply() {
         if (makedirs) makeDirectories(dirName(name));
         if (!isDirectory(dirName(name))) return failed(`Directory not present to touch file ${name}`);

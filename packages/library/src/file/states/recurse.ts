@@ -1,6 +1,7 @@
 import {
   type Args,
   bindArguments,
+  type Foresight,
   failed,
   isPlan,
   type Outcome,
@@ -21,6 +22,7 @@ import {
   warnOfStrays,
   windowsParams,
 } from '../define.ts';
+import { foresightOf, lackOfAccounts } from '../foresight.ts';
 import { exists, isDirectory, isLink, normalizePath } from '../paths.ts';
 import { removePath } from '../trees.ts';
 import { findUnwanted } from './clean.ts';
@@ -71,6 +73,7 @@ function bind<P extends Params>(target: P, given: Fields, passedOn = new Dict())
 function replacing(path: string, comment: string, plan: () => Step): Step {
   return {
     comment,
+    foresee: () => ({ unknown: `It depends on the removal of ${path}, which is in the way.` }),
     apply() {
       removePath(path);
       return outcomeOf(plan());
@@ -133,6 +136,18 @@ function combine(outcomes: readonly (readonly [string, Outcome])[]): Outcome & {
   };
 }
 
+function foreseeParts(parts: readonly Part[], removed: string[]): Foresight {
+  const seen = parts.map(([path, step]) => ({ path, ...foresightOf(step) }));
+  const { changes } = combine(seen.map(({ path, changes }) => [path, { result: true, comment: '', changes }]));
+  return {
+    changes: removed.length > 0 ? changes.set('removed', removed) : changes,
+    files: seen.flatMap(({ files }) => files ?? []),
+    inputs: seen.map(({ inputs }) => inputs ?? '').join(''),
+    unknown: seen.find(({ unknown }) => unknown)?.unknown,
+    failure: seen.find(({ failure }) => failure)?.failure,
+  };
+}
+
 export const recurse = defineFileState({
   name: 'file.recurse',
   doc: 'Keeps a folder as a copy of one on the file server. Other arguments of file.managed apply to each file.',
@@ -159,20 +174,22 @@ export const recurse = defineFileState({
     if (preview.result === true) return succeeded(`The directory ${args.name} is in the correct state`);
     // A real run goes on with the other files when one cannot be made.
     if (preview.result === false && context.test) return preview;
+    const access = accessOf({ user: args.user ?? args.owner, group: args.group, mode: args.dir_mode });
+    // Salt does not report the making of the top folder along with its content.
+    const reported = parts.filter(([path]) => !(isNew && path === root && parts.length > 1));
+    const foresee = (): Foresight => ({
+      ...foreseeParts(reported, findStale().topmost),
+      comment: `Directory ${args.name} is set to be updated`,
+      ...lackOfAccounts(access),
+    });
     const apply = (): Outcome => {
-      const access = accessOf({ user: args.user ?? args.owner, group: args.group, mode: args.dir_mode });
       requireAccounts(access);
       makeDirectories(root, access);
-      // Salt does not report the making of the top folder along with its content.
-      const outcome = combine(
-        parts
-          .filter(([path]) => !(isNew && path === root && parts.length > 1))
-          .map(([path, step]) => [path, outcomeOf(step)]),
-      );
+      const outcome = combine(reported.map(([path, step]) => [path, outcomeOf(step)]));
       const removed = findStale().topmost.filter(removePath);
       if (removed.length > 0) outcome.changes.set('removed', removed);
       return { ...outcome, comment: outcome.comment || `Recursively updated ${args.name}` };
     };
-    return { comment: preview.comment, changes: preview.changes, apply };
+    return { comment: preview.comment, changes: preview.changes, foresee, apply };
   },
 });

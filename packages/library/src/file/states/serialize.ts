@@ -146,6 +146,10 @@ export const serialize = defineFileState({
     return {
       comment: `Dataset will be serialized and stored into ${name}`,
       changes: file.changes.update(showChanges ? mergeDiff : dict({ diff: HIDDEN_DIFF })),
+      foresee: () => {
+        const seen = file.foresee();
+        return { ...seen, changes: (seen.changes as Dict).update(mergeDiff) };
+      },
       apply() {
         const outcome = file.apply();
         if (outcome.changes instanceof Dict) outcome.changes.update(mergeDiff);

@@ -1,9 +1,10 @@
-import { lstatSync, rmdirSync, type Stats, statSync } from 'node:fs';
-import { type Args, failed, param, StateFailure, succeeded } from '@brine/plugin';
+import { lstatSync, readdirSync, rmdirSync, type Stats, statSync } from 'node:fs';
+import { type Args, type Foresight, failed, type Outcome, param, StateFailure, succeeded } from '@brine/plugin';
 import { compareText, compileRegex, numeric, str, type Value } from '@brine/values';
 import { defineFileState, failUnlessAbsolute, pathParam } from '../define.ts';
 import { causeOf } from '../errors.ts';
-import { baseName, isDirectory, isTaken, walk } from '../paths.ts';
+import { foresightOf } from '../foresight.ts';
+import { baseName, isDirectory, isTaken, joinPath, walk } from '../paths.ts';
 import { removePath } from '../trees.ts';
 
 const params = {
@@ -92,14 +93,19 @@ export const tidied = defineFileState({
 });
 
 /** Removes an empty folder, after the empty ones below it if `recurse`. `olderThan` is in days. */
-export function removeEmptyFolders(top: string, recurse: boolean, olderThan: number | null) {
+export function removeEmptyFolders(
+  top: string,
+  recurse: boolean,
+  olderThan: number | null,
+  remove: (path: string) => void = rmdirSync,
+) {
   const below = recurse ? [...walk(top, { deepestFirst: true })].flatMap(({ folders }) => folders) : [];
   const deleted: string[] = [];
   const errors: string[][] = [];
   for (const path of [...below, top]) {
     if (olderThan && statSync(path).mtimeMs >= Date.now() - olderThan * DAY_MS) continue;
     try {
-      rmdirSync(path);
+      remove(path);
       deleted.push(path);
     } catch (error) {
       errors.push([path, causeOf(error)]);
@@ -121,16 +127,26 @@ export const pruned = defineFileState({
     failUnlessAbsolute(name);
     if (!isDirectory(name)) return succeeded(`Directory ${name} is not present`);
     const recurse = args.recurse || ignore_errors;
+    const prune = (remove: (path: string) => void): Outcome => {
+      const { deleted, errors, result } = removeEmptyFolders(name, recurse, older_than, remove);
+      if (!result && !ignore_errors) return failed(`Failed to remove directory ${name}`, { deleted, errors });
+      if (!recurse) return succeeded(`Removed directory ${name}`, { deleted: name });
+      if (deleted.length === 0) return succeeded('');
+      return succeeded(`Recursively removed empty directories under ${name}`, { deleted: deleted.sort(compareText) });
+    };
+    const foresee = (): Foresight => {
+      const gone = new Set<string>();
+      const outcome = prune((path) => {
+        if (readdirSync(path).some((entry) => !gone.has(joinPath(path, entry)))) throw new StateFailure('Not empty');
+        gone.add(path);
+      });
+      return { ...foresightOf(outcome), isSettled: outcome.result === true && !outcome.changes };
+    };
     return {
       comment: `Directory ${name} is set for removal`,
       changes: { deleted: name },
-      apply() {
-        const { deleted, errors, result } = removeEmptyFolders(name, recurse, older_than);
-        if (!result && !ignore_errors) return failed(`Failed to remove directory ${name}`, { deleted, errors });
-        if (!recurse) return succeeded(`Removed directory ${name}`, { deleted: name });
-        if (deleted.length === 0) return succeeded('');
-        return succeeded(`Recursively removed empty directories under ${name}`, { deleted: deleted.sort(compareText) });
-      },
+      foresee,
+      apply: () => prune(rmdirSync),
     };
   },
 });

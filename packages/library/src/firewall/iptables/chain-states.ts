@@ -1,4 +1,4 @@
-import { type AnyState, defineState, failed, param, succeeded } from '@brine/plugin';
+import { type AnyState, defineState, failed, param, reporting, succeeded } from '@brine/plugin';
 import { guarded } from '../../file/define.ts';
 import { changed, familyParam, identifier, saveTarget, tableParam } from '../shared.ts';
 import { Iptables, unavailable } from './tool.ts';
@@ -18,6 +18,7 @@ const chainPresent = defineState({
       const chain = `${name} chain in ${table} table`;
       return {
         comment: `iptables ${chain} needs to be set for ${family}`,
+        foresee: reporting(changed(name)),
         apply() {
           const complaint = tool.run('-N', identifier(name));
           if (complaint) return failed(`Failed to create ${chain}: ${complaint} for ${family}`);
@@ -41,6 +42,7 @@ const chainAbsent = defineState({
       const chain = `${name} chain in ${table} table`;
       return {
         comment: `iptables ${chain} needs to be removed ${family}`,
+        foresee: reporting(changed(name)),
         apply() {
           const complaint = tool.removeChain(name);
           if (complaint) return failed(`Failed to delete ${chain}: ${complaint} for ${family}`);
@@ -71,6 +73,7 @@ const setPolicy = defineState({
       if (isSet) return succeeded(`${subject} already set to ${policy}`);
       return {
         comment: `${subject} needs to be set to ${policy}`,
+        foresee: reporting(changed(name)),
         apply() {
           const complaint = tool.run('-P', identifier(chain), identifier(policy));
           if (complaint) return failed(`Failed to set iptables default policy\n${complaint}`);
@@ -96,6 +99,7 @@ const flush = defineState({
       const tool = new Iptables(context, args);
       return {
         comment: `iptables rules in ${name} table ${table} chain ${family} family needs to be flushed`,
+        foresee: () => ({ changes: changed(name), isRoutine: true }),
         apply() {
           const complaint = tool.run('-F', chain);
           if (complaint) return failed(`Failed to flush iptables rules\n${complaint}`);

@@ -7,12 +7,14 @@ import {
   isPlan,
   type Outcome,
   param,
+  reporting,
   type StateContext,
   succeeded,
 } from '@brine/plugin';
 import { Dict, type Value } from '@brine/values';
 import { splitShellWords } from '../../cmd/shell-words.ts';
 import { guarded, outcomeOf, type Step } from '../../file/define.ts';
+import { foresightOf } from '../../file/foresight.ts';
 import { changed, familyParam, saveTarget, tableParam } from '../shared.ts';
 import { buildRule } from './rule.ts';
 import { Iptables, unavailable } from './tool.ts';
@@ -81,6 +83,7 @@ function planRule(context: StateContext, verb: Verb, args: RuleArgs): Step {
   }
   return {
     comment: wording.pending,
+    foresee: reporting(changed(name)),
     apply() {
       const complaint = change(tool, verb, chain, position, rule);
       if (complaint) return failed(`${wording.failure}\n${complaint}`);
@@ -117,6 +120,10 @@ function planRules(context: StateContext, verb: Verb, items: readonly Value[]): 
   if (settled.length === steps.length && toSave.every(({ tool, file }) => tool.isSaved(file))) return summary(settled);
   return {
     comment: steps.map(({ comment }) => comment).join('\n'),
+    foresee: () => ({
+      changes: summary(steps.map((step) => ({ result: true, comment: '', changes: foresightOf(step).changes })))
+        .changes,
+    }),
     apply() {
       // Planned afresh, since each rule may change what the next one finds.
       const outcome = summary(rules.map((args) => outcomeOf(planOne(args))));

@@ -1,4 +1,4 @@
-import { type AnyState, defineState, failed, param, succeeded } from '@brine/plugin';
+import { type AnyState, defineState, failed, param, reporting, succeeded } from '@brine/plugin';
 import { guarded, type Step } from '../../file/define.ts';
 import { changed, familyParam as family, tableParam as table } from '../shared.ts';
 import { hookParams } from './functions.ts';
@@ -17,6 +17,7 @@ interface Wording {
 function planChange(stateName: string, change: () => Report, { pending, done, failure }: Wording): Step {
   return {
     comment: pending,
+    foresee: reporting(changed(stateName)),
     apply() {
       const { result, comment } = change();
       return result ? succeeded(done, changed(stateName)) : failed(failure(comment));
@@ -103,6 +104,7 @@ const flush = defineState({
           : failed(`Failed to flush ${subject} in family ${args.family}, ${kind} does not exist.`);
       return {
         comment: 'nftables flush not performed in test mode.',
+        foresee: () => ({ changes: changed(args.name), isRoutine: true }),
         apply() {
           if (!target.check().result) return absent('table', `table ${args.table}`);
           if (args.chain && !target.checkChain(args.chain).result)
@@ -136,6 +138,7 @@ const setPolicy = defineState({
       if (target.policy(chain) === policy.toLowerCase()) return succeeded(`${subject} already set to ${policy}`);
       return {
         comment: `${subject} needs to be set to ${policy}`,
+        foresee: reporting(changed(args.name)),
         apply() {
           const complaint = target.setPolicy(chain, policy.toLowerCase());
           if (complaint) return failed(`Failed to set nftables default policy\n${complaint}`);

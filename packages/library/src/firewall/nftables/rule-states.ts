@@ -1,4 +1,13 @@
-import { type AnyState, type Args, type Context, defineState, failed, param, succeeded } from '@brine/plugin';
+import {
+  type AnyState,
+  type Args,
+  type Context,
+  defineState,
+  failed,
+  param,
+  reporting,
+  succeeded,
+} from '@brine/plugin';
 import { guarded, type Step } from '../../file/define.ts';
 import { changed, familyParam, saveTarget } from '../shared.ts';
 import { warnOfUnused } from './functions.ts';
@@ -32,6 +41,7 @@ function planRule(context: Context, verb: Verb, args: Args<typeof params>): Step
   if (exists !== isDeletion) return succeeded(`${subject} already ${isDeletion ? 'absent' : 'set'} ${detail}`);
   return {
     comment: `${subject} needs to be ${isDeletion ? 'deleted' : 'set'} ${detail}`,
+    foresee: reporting(changed(name)),
     apply() {
       const shown = rule.trim();
       const report = isDeletion

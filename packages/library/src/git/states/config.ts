@@ -1,4 +1,13 @@
-import { type Args, defineState, failed, param, type StateContext, StateFailure, succeeded } from '@brine/plugin';
+import {
+  type Args,
+  defineState,
+  failed,
+  param,
+  reporting,
+  type StateContext,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
 import { Dict, dict, equals, repr, str, textsAt } from '@brine/values';
 import { guarded, type Step } from '../../file/define.ts';
 import { GitConfig, valueParams, wantedValues } from '../config.ts';
@@ -35,6 +44,7 @@ function planSet(context: StateContext, args: Args<typeof setParams>): Step {
   return {
     comment: `${key} would be ${change}`,
     changes: { old, new: wanted },
+    foresee: reporting(new Dict().set(args.name, dict({ old, new: wanted }))),
     apply() {
       explained(`Failed to set ${key.replace(/^G/, 'g')} to ${shown}: `, () => config.set(args.name, wanted));
       return succeeded(`${key} was ${change}`, new Dict().set(args.name, dict({ old, new: wanted })));

@@ -1,4 +1,4 @@
-import { defineFunction, defineState, InvocationError, param, succeeded } from '@brine/plugin';
+import { defineFunction, defineState, InvocationError, param, reporting, succeeded } from '@brine/plugin';
 import { Dict, str } from '@brine/values';
 import { guarded } from '../../file/define.ts';
 import type { Subject } from '../../subject.ts';
@@ -68,6 +68,7 @@ const states = [
         const mapping = `${name} -> ${str(context.low.get('target') ?? null)}`;
         return {
           comment: `Alias ${mapping} is set to be added`,
+          foresee: reporting({ alias: name }),
           apply() {
             file.set(filled(name, 'alias'), joined(target));
             return succeeded(`Set email alias ${mapping}`, { alias: name });
@@ -85,6 +86,7 @@ const states = [
         if (!file.targets().has(name)) return succeeded(`Alias ${name} already absent`);
         return {
           comment: `Alias ${name} is set to be removed`,
+          foresee: reporting({ alias: name }),
           apply() {
             file.set(name, null);
             return succeeded(`Removed alias ${name}`, { alias: name });

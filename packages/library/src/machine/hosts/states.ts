@@ -1,5 +1,5 @@
 import { parseIp } from '@brine/match';
-import { defineState, failed, param, succeeded } from '@brine/plugin';
+import { defineState, failed, param, reporting, succeeded } from '@brine/plugin';
 import { Dict, dict } from '@brine/values';
 import { guarded } from '../../file/define.ts';
 import { lineParam, linesParam } from '../config-files.ts';
@@ -77,6 +77,7 @@ const absent = defineState({
       if (listed.length === 0) return succeeded(comment);
       return {
         comment,
+        foresee: reporting({ host: name }),
         apply() {
           for (const address of listed) new HostsFile(context).remove(address, name);
           return succeeded(
@@ -101,6 +102,7 @@ const only = defineState({
       const change = `${name} from "${old}" to "${wanted}"`;
       return {
         comment: `Would change ${change}`,
+        foresee: reporting(new Dict([[name, dict({ old, new: wanted })]])),
         apply() {
           file.replace(name, wanted, null);
           return succeeded(`successfully changed ${change}`, new Dict([[name, dict({ old, new: wanted })]]));

@@ -1,4 +1,4 @@
-import { defineFunction, defineState, failed, param, succeeded } from '@brine/plugin';
+import { defineFunction, defineState, failed, param, reporting, succeeded } from '@brine/plugin';
 import { guarded } from '../../file/define.ts';
 import { complaintOf } from '../../service/tools.ts';
 import type { Subject } from '../../subject.ts';
@@ -54,6 +54,7 @@ const states = [
         if (systemLocale(context) === name) return succeeded(`System locale ${name} already set`);
         return {
           comment: `System locale ${name} needs to be set`,
+          foresee: reporting({ locale: name }),
           apply() {
             setSystemLocale(context, name);
             return succeeded(`Set system locale ${name}`, { locale: name });
@@ -70,6 +71,7 @@ const states = [
         if (isInstalled(context, name)) return succeeded(`Locale ${name} is already present`);
         return {
           comment: `Locale ${name} needs to be generated`,
+          foresee: reporting({ locale: name }),
           apply() {
             const result = generate(context, name, false);
             if (result?.status === 0) return succeeded(`Generated locale ${name}`, { locale: name });

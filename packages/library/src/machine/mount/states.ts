@@ -1,4 +1,13 @@
-import { type Context, defineState, failed, type Outcome, param, StateFailure, succeeded } from '@brine/plugin';
+import {
+  type Context,
+  defineState,
+  failed,
+  type Outcome,
+  param,
+  reporting,
+  StateFailure,
+  succeeded,
+} from '@brine/plugin';
 import type { Dict } from '@brine/values';
 import { guarded } from '../../file/define.ts';
 import { realPath } from '../../file/paths.ts';
@@ -34,6 +43,7 @@ const unmounted = defineState({
       if (!isMounted && !isListed) return succeeded(comment);
       return {
         comment: `Mount point ${name} ${isMounted ? 'is mounted but should not be' : `is unmounted but needs to be purged from ${config} to be made persistent`}`,
+        foresee: reporting({ umount: isMounted || undefined, persist: isListed ? 'purged' : undefined }),
         apply() {
           // By path, since the device may be mounted elsewhere too.
           const verdict = isMounted ? unmount(context, { name: path, user }) : true;
@@ -121,6 +131,7 @@ const fstabPresent = defineState({
         comment:
           about(verdict === 'new' ? 'will be written' : 'will be updated') +
           (willMount ? `\nWill mount ${name} on ${target.name}` : ''),
+        foresee: reporting({ persist: verdict }),
         apply() {
           write();
           const [comment, changes] = [about(verdict === 'new' ? 'added' : 'updated'), { persist: verdict }];
@@ -144,6 +155,7 @@ const fstabAbsent = defineState({
       if (!hasEntry(config, path, device)) return succeeded(`${path} entry is already missing in ${config}.`);
       return {
         comment: `${path} entry will be removed from ${config}.`,
+        foresee: reporting({ persist: 'removed' }),
         apply() {
           removeEntry(config, path, device);
           return succeeded(`${path} entry removed from ${config}.`, { persist: 'removed' });

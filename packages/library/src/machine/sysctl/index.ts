@@ -1,4 +1,4 @@
-import { defineFunction, defineState, param, succeeded } from '@brine/plugin';
+import { defineFunction, defineState, param, reporting, succeeded } from '@brine/plugin';
 import { Dict, str, truthy } from '@brine/values';
 import { guarded } from '../../file/define.ts';
 import { exists } from '../../file/paths.ts';
@@ -70,6 +70,7 @@ const present = defineState({
       }
       return {
         comment: forecast(name, value, running, saved !== undefined),
+        foresee: reporting(new Dict([[name, context.low.get('value') ?? value]])),
         apply() {
           persist(context, name, value, path);
           return succeeded(

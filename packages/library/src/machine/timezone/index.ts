@@ -75,13 +75,15 @@ const system = defineState({
       if (!needsZone && !needsUtc) {
         return succeeded(sentence(`Timezone ${name} already set`, utc && `UTC already set to ${name}`));
       }
+      const changes = { timezone: needsZone ? name : undefined, utc: needsUtc || undefined };
+      const failure = needsZone && !isZone(name) ? `Failed to set timezone: ${unknownZone(name)}` : undefined;
       return {
         comment: sentence(needsZone && `Timezone ${name} needs to be set`, needsUtc && 'UTC needs to be set to True'),
+        foresee: () => ({ changes, failure }),
         apply() {
-          if (needsZone && !isZone(name)) return failed(`Failed to set timezone: ${unknownZone(name)}`);
+          if (failure) return failed(failure);
           if (needsZone) setZone(context, name);
           if (needsUtc) setHardwareClock(context, 'UTC');
-          const changes = { timezone: needsZone ? name : undefined, utc: needsUtc || undefined };
           return succeeded(sentence(needsZone && `Set timezone ${name}`, needsUtc && 'Set UTC to True'), changes);
         },
       };

@@ -1,0 +1,141 @@
+import {
+  compareText,
+  Dict,
+  dictAt,
+  listAt,
+  numberAt,
+  repr,
+  sequenceItems,
+  str,
+  textAt,
+  textsAt,
+  truthy,
+  type Value,
+  visible,
+} from '@brine/values';
+import { ShapeError } from './shape.ts';
+import type { Color, Style } from './style.ts';
+import { nameSome } from './text.ts';
+
+const LINE_COLORS: Readonly<Record<string, Color>> = { '+': 'GREEN', '-': 'RED', '@': 'CYAN' };
+
+const isPlan = (value: Value): value is Dict => value instanceof Dict && listAt(value, 'states') !== undefined;
+const statesOf = (plan: Dict): Dict[] => (listAt(plan, 'states') ?? []).filter((state) => state instanceof Dict);
+
+/** What `state.plan` returned, by minion. Minions whose plans read the same are shown together. */
+export function formatPlans(byMinion: Value, style: Style): string {
+  if (!(byMinion instanceof Dict)) throw new ShapeError();
+  const groups = new Map<string, { plan: Value; ids: string[] }>();
+  for (const [id, plan] of byMinion) {
+    const key = repr(isPlan(plan) ? statesOf(plan) : [null, plan]);
+    if (!groups.get(key)?.ids.push(str(id))) groups.set(key, { plan, ids: [str(id)] });
+  }
+  // What needs a closer look comes last, where the terminal stops.
+  const rank = (plan: Value): number => (isPlan(plan) ? Math.min(statesOf(plan).length, 1) : 2);
+  const sorted = [...groups.values()].map(({ plan, ids }) => ({ plan, ids: ids.sort(compareText) }));
+  sorted.sort(
+    (a, b) => rank(a.plan) - rank(b.plan) || b.ids.length - a.ids.length || compareText(str(a.ids), str(b.ids)),
+  );
+  const writer = new PlanWriter(style);
+  for (const { plan, ids } of sorted) writer.group(ids, plan);
+  writer.close(byMinion.values());
+  return writer.lines.join('\n');
+}
+
+class PlanWriter {
+  readonly lines: string[] = [];
+  private readonly style: Style;
+
+  constructor(style: Style) {
+    this.style = style;
+  }
+
+  group(ids: readonly string[], plan: Value): void {
+    const who = ids.length === 1 ? `${ids[0]}:` : `${ids.length} minions (${nameSome(ids)}):`;
+    if (isPlan(plan)) {
+      const states = statesOf(plan);
+      this.add(0, `${who} ${summaryOf(plan)}`, states.length === 0 ? 'GREEN' : 'LIGHT_YELLOW');
+      for (const state of states) this.state(state);
+    } else {
+      this.add(0, `${who} no plan`, 'LIGHT_RED');
+      for (const reason of sequenceItems(plan) ?? [plan]) this.add(4, str(reason), 'RED');
+    }
+    this.lines.push('');
+  }
+
+  close(plans: readonly Value[]): void {
+    const made = plans.filter(isPlan);
+    const changing = made.filter((plan) => statesOf(plan).length > 0);
+    if (plans.length > 1) {
+      const lacking = plans.length > made.length ? `, ${plans.length - made.length} without a plan` : '';
+      this.add(
+        0,
+        `${plans.length} minions: ${changing.length} to change, ${made.length - changing.length} unchanged${lacking}.`,
+      );
+    }
+    const jid = changing[0] && textAt(changing[0], 'plan');
+    if (jid) this.add(0, `To apply just this: state.apply plan=${jid}`);
+  }
+
+  private state(state: Dict): void {
+    const [id, name, action, unknown] = [
+      str(state.get('id') ?? ''),
+      str(state.get('name') ?? ''),
+      textAt(state, 'action'),
+      textAt(state, 'unknown'),
+    ];
+    const [mark, color]: [string, Color] =
+      action === 'fail' ? ['!', 'RED'] : unknown ? ['?', 'MAGENTA'] : ['~', 'YELLOW'];
+    const place = textAt(state, 'sls');
+    this.add(
+      2,
+      `${mark} ${id}: ${textAt(state, 'function')}${name === id ? '' : ` ${name}`}${place ? `  (${place})` : ''}`,
+      color,
+    );
+    const comment = textAt(state, 'comment')?.trim();
+    if (comment) this.add(6, comment, action === 'fail' ? 'RED' : undefined);
+    const triggers = textsAt(state, 'triggered_by');
+    if (triggers.length > 0)
+      this.add(6, `Set off${state.has('listens') ? ', at the end of the run,' : ''} by: ${triggers.join(', ')}`);
+    if (unknown) this.add(6, `Cannot be known: ${unknown}`, 'MAGENTA');
+    const diffs = dictAt(state, 'diffs') ?? new Dict();
+    const changes = dictAt(state, 'changes')?.copy() ?? new Dict();
+    const isOneFile = diffs.size === 1 && diffs.has(name);
+    if (isOneFile) changes.delete('diff');
+    this.changes(6, changes);
+    for (const [path, diff] of diffs) {
+      if (!isOneFile) this.add(6, `${str(path)}:`);
+      this.diff(isOneFile ? 6 : 8, str(diff));
+    }
+  }
+
+  private changes(indent: number, changes: Dict): void {
+    for (const [key, value] of changes) {
+      const isDiff = key === 'diff' && typeof value === 'string' && value.startsWith('--- ');
+      const isNested = value instanceof Dict && truthy(value);
+      if (!isDiff) this.add(indent, `${str(key)}:${isNested ? '' : ` ${str(value)}`}`);
+      if (isDiff) this.diff(indent, value);
+      else if (isNested) this.changes(indent + 2, value);
+    }
+  }
+
+  private diff(indent: number, diff: string): void {
+    for (const line of diff.replace(/^--- ?\n\+\+\+ ?\n|\n$/g, '').split('\n'))
+      this.add(indent, line, LINE_COLORS[line.charAt(0)]);
+  }
+
+  /** Nothing that a minion sends may hide or redraw a part of the plan. */
+  private add(indent: number, text: string, color?: Color): void {
+    for (const line of text.split('\n').map(visible))
+      this.lines.push(' '.repeat(indent) + (color ? this.style.wrap(color, line) : line));
+  }
+}
+
+function summaryOf(plan: Dict): string {
+  const counts = dictAt(plan, 'summary') ?? new Dict();
+  const words = { change: 'to change', unknown: 'unknown', fail: 'would fail' };
+  const parts = Object.entries(words).flatMap(([key, word]) =>
+    numberAt(counts, key) ? `${numberAt(counts, key)} ${word}` : [],
+  );
+  return parts.join(', ') || 'no changes';
+}
