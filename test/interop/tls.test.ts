@@ -40,7 +40,7 @@ const place = (ssl, host: string, port: number) => endpoint(dict({ transport: 't
 async function serve(ssl) {
   const [port, lines] = [await freePort(), [] as string[]];
   const log = new Logger((...record) => lines.push(JSON.stringify(record)));
-  const options = { endpoint: place(ssl, '127.0.0.1', port), backlog: 16, log, counters: new Counters() };
+  const options = { endpoint: place(ssl, '127.0.0.1', port), backlog: 100, log, counters: new Counters() };
   const server = new RequestServer(options, async (request) => request);
   opened.push(server);
   await server.listen();
@@ -96,6 +96,14 @@ it.each([
   ],
 ])('does not talk to a master with %s', async (_, ssl, own, more, reason) => {
   await expect((await serve(ssl)).ask(own, more)).rejects.toThrow(reason);
+});
+
+it('checks those who come in a crowd, which another path accepts', async () => {
+  const { ask } = await serve(master);
+  for (let round = 0; round < 3; round++) {
+    const outcomes = await Promise.allSettled(Array.from({ length: 60 }, (_, n) => ask(n % 2 ? minion : anonymous)));
+    expect(outcomes.map(({ status }) => status)).toEqual(outcomes.map((_, n) => (n % 2 ? 'fulfilled' : 'rejected')));
+  }
 });
 
 it.each([

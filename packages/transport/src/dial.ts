@@ -39,7 +39,10 @@ export function dial(endpoint: Endpoint, type: 'REQ' | 'SUB', handlers: Connecti
     onClose: (error) => {
       clearTimeout(deadline);
       // Hanging up is all that Salt's master says to a peer with another transport.
-      const isSnub = type === 'REQ' && !connection.hasHeard && (!error || HANG_UPS.includes(errorCode(error) ?? ''));
+      const isSnub =
+        type === 'REQ' &&
+        !connection.hasHeard &&
+        (error ? HANG_UPS.includes(errorCode(error) ?? '') : socket.readableEnded);
       handlers.onClose(
         isSnub ? new Error(`it closed the connection without a word. ${mismatchHint(endpoint)}`) : error,
       );

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import { getSystemErrorName } from 'node:util';
 import { type Dict, numberAt, truthy } from '@brine/values';
+import { loadKernel } from './kernel.ts';
 
 /** Salt's `tcp_keepalive*`. Zero leaves a setting as it is. */
 export interface KeepAlive {
@@ -12,7 +12,6 @@ export interface KeepAlive {
 /** Linux's default, which Node has no way to ask for again. */
 const KERNEL_IDLE_SECONDS = 7200;
 
-const IPPROTO_TCP = 6;
 const TCP_KEEPINTVL = 5;
 const TCP_KEEPCNT = 6;
 const TCP_USER_TIMEOUT = 18;
@@ -45,25 +44,8 @@ export function watchClosely(socket: Socket, settings: KeepAlive | undefined, id
   if (timeoutMs < 2 ** 31) setTcpOption(socket, TCP_USER_TIMEOUT, Math.ceil(timeoutMs));
 }
 
-let bound: ReturnType<typeof bind> | undefined;
-
-/** Node has no call for these options. The library is loaded only by those who need one. */
-async function bind() {
-  const { default: koffi } = await import('koffi');
-  const setsockopt = koffi.load(null).func('int setsockopt(int, int, int, const int *, uint32_t)');
-  return (fd: number, option: number, value: number): void => {
-    if (setsockopt(fd, IPPROTO_TCP, option, Int32Array.of(value), 4) === 0) return;
-    throw new Error(`a tcp_keepalive option of ${value} cannot be set (${getSystemErrorName(-koffi.errno())})`);
-  };
-}
-
 function setTcpOption(socket: Socket, option: number, value: number): void {
-  bound ??= bind();
-  bound
-    .then((set) => {
-      // Read only now: once the socket is closed, its number may be another's.
-      const fd = (socket as { _handle?: { fd: number } })._handle?.fd ?? -1;
-      if (!socket.destroyed && fd >= 0) set(fd, option, value);
-    })
+  loadKernel()
+    .then((kernel) => kernel.setTcpOption(socket, option, value))
     .catch((error) => socket.destroy(error));
 }

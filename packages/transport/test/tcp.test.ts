@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Counters, Logger } from '@brine/host';
 import { dict, pack, unpack } from '@brine/values';
 import fc from 'fast-check';
@@ -220,6 +221,24 @@ it.each([
   await open(new RequestServer(options, echo)).listen();
   await expect(new RequestClient({ ...endpoint, transport: client }).request(pack(1), 20_000)).rejects.toThrow(told);
   await waitFor('the log', () => lines.some((line) => line.includes(logged)));
+});
+
+it('lets a crowd in within a few turns of the loop, and serves all of it', async () => {
+  const { endpoint, options } = await place();
+  const addresses = new Set<string>();
+  const handler = (request: Buffer, { address }) => echo(request).finally(() => addresses.add(address));
+  await open(new RequestServer({ ...options, backlog: 500 }, handler)).listen();
+  const turnsForCrowd = async () => {
+    let [turns, isDone] = [0, false];
+    const client = open(new RequestClient(endpoint));
+    const numbers = Array.from({ length: 120 }, (_, number) => number);
+    const replies = Promise.all(numbers.map((number) => client.request(pack(number), 20_000)));
+    for (void replies.finally(() => (isDone = true)); !isDone; turns++) await nextTurn();
+    expect((await replies).map((reply) => unpack(reply))).toEqual(numbers);
+    return turns;
+  };
+  await waitFor('a crowd to take few turns', async () => (await turnsForCrowd()) < 30);
+  expect([...addresses]).toEqual(['127.0.0.1']);
 });
 
 const start = encodeFrame(EMPTY_HEAD);
