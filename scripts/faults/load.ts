@@ -11,7 +11,6 @@ import type { Host } from './host.ts';
 import type { Random } from './random.ts';
 import { STATE_TREE, type Topology } from './topology.ts';
 
-const MEAN_PAUSE_MS = 250;
 const MAX_COMMANDS = 30;
 const WORK = join(STATE_TREE, 'work');
 const DEADLINES = { short: 2, long: 30 * 86_400 };
@@ -46,11 +45,11 @@ export class Load {
     writeFileSync(`${WORK}.sls`, 'work: {cmd.run: [name: "{{ pillar.command }}"]}');
   }
 
-  async run(doors: readonly Door[], seeded: Random): Promise<void> {
+  async run(doors: readonly Door[], seeded: Random, meanPauseMs = 250): Promise<void> {
     for (const master of this.topology.masters) this.recordReturns(master);
     for (let number = 0; !this.isStopped; number++) {
       const random = seeded.fork(number);
-      await delay(random.between(0, 2 * MEAN_PAUSE_MS));
+      await delay(random.between(0, 2 * meanPauseMs));
       if (this.isStopped || this.commands.size >= MAX_COMMANDS) continue;
       const door = random.pick(doors);
       const command = random.chance(0.35) ? this.ask(door, number, random) : this.submit(door, number, random);

@@ -8,6 +8,9 @@ import { CLUSTER_PACE, OUTAGES } from './faults.ts';
 import { type ClusterOptions, startCluster } from './topology.ts';
 import { Waves } from './waves.ts';
 
+/** Between the real minions' jobs. The swarm needs most of the machine. */
+const JOB_PAUSE_MS = 600;
+
 export interface ClusterPlan extends Plan, ClusterOptions {
   readonly swarm: number;
   readonly drills: number;
@@ -28,7 +31,7 @@ export async function runCluster(plan: ClusterPlan): Promise<Outcome> {
   await awaitAnswers();
 
   const load = new Load(topology, history);
-  void load.run(doors, random.fork('load'));
+  void load.run(doors, random.fork('load'), JOB_PAUSE_MS);
   void waves.run(doors, random.fork('waves'));
   const outages = faults.filter((fault) => OUTAGES.includes(fault));
   if (outages.length > 0) await drills.run(outages, plan.drills, random.fork('drills')).catch(history.broke);

@@ -39,7 +39,10 @@ export async function startCluster(options: ClusterOptions): Promise<ClusterTopo
     cluster_id: 'faults',
     store_url: `postgresql://salt@${DATABASE_ADDRESS}/postgres?sslmode=disable`,
   };
-  const hosts = Array.from({ length: MASTERS }, (_, n) => new Host(`boss${n + 1}`, `${SUBNET}.${n + 1}`));
+  const hosts = Array.from(
+    { length: MASTERS },
+    (_, n) => new Host(`boss${n + 1}`, `${SUBNET}.${n + 1}`, { megabytes: 2048, hasClock: false }),
+  );
   const masters = await Promise.all(hosts.map((host) => install(options, 'master', host, config)));
   loadIdentity('/run/cluster-keys', 'master', 2048);
   for (const { disk } of hosts) cpSync('/run/cluster-keys', join(disk, 'pki'), { recursive: true });
