@@ -7,8 +7,9 @@ import { bytesAt, subscribe, unseal } from '@brine/transport';
 import { type Dict, dict, type Fields, unpack } from '@brine/values';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { type Report, runMinions, swarmId } from '../../scripts/swarm/swarm.ts';
+import { ApiFleet } from '../support/api.ts';
 import { TestCluster } from '../support/cluster.ts';
-import type { Fleet } from '../support/fleet.ts';
+import { type Fleet, freePort } from '../support/fleet.ts';
 import { startRelay } from '../support/relay.ts';
 import { startPostgres } from '../support/servers.ts';
 import { waitFor } from '../support/wait.ts';
@@ -22,6 +23,7 @@ let db: Awaited<ReturnType<typeof startPostgres>>;
 let cable: Awaited<ReturnType<typeof startRelay>>;
 let cluster: TestCluster;
 let [a, b, c] = [] as unknown as [Fleet, Fleet, Fleet];
+let apiPort = 0;
 let stopMinions = () => {};
 
 const ask = (member: Fleet, service: string, argument: Parameters<typeof askDaemon>[2] = null) =>
@@ -67,7 +69,13 @@ beforeAll(async () => {
   cable = await startRelay(db.settings.port);
   const peer = { 'peer.*': ['test.echo'] };
   cluster = new TestCluster({ store_url: db.url, cluster_timeout: 5, peer });
-  a = await cluster.start('a');
+  apiPort = await freePort();
+  a = await cluster.start('a', {
+    external_auth: { sharedsecret: { ci: ['test.ping'] } },
+    sharedsecret: 'the-secret',
+    netapi_enable_clients: ['local'],
+    rest_cherrypy: { host: '127.0.0.1', port: apiPort, disable_ssl: true },
+  });
   const viaCable = { store_url: db.url.replace(`:${db.settings.port}/`, `:${cable.port}/`) };
   [b, c] = await Promise.all([cluster.start('b'), cluster.start('c', viaCable)]);
   const plan = { masters: [a, b, c].map(addressOf), count: IDS.length, reportsJobs: true };
@@ -123,6 +131,18 @@ describe('a job', () => {
     a.write('states/orch.sls', "test.echo:\n  salt.function:\n    - tgt: 'swarm*'\n    - arg: [orchestrated]\n");
     expect((await c.run('salt-run', ['state.orchestrate', 'orch'])).status).toBe(0);
     expect(runsOf('orchestrated')).toEqual(IDS);
+  });
+
+  it('is gathered by salt-api', async () => {
+    const api = new ApiFleet(a, apiPort);
+    const server = await api.startApi();
+    const login = { username: 'ci', password: 'the-secret', eauth: 'sharedsecret' };
+    const response = await api.send({
+      post: '/run',
+      json: { ...login, client: 'local', tgt: 'swarm*', fun: 'test.ping' },
+    });
+    expect(await response.json()).toEqual({ return: [each(true)] });
+    await server.stop();
   });
 
   it('is fetched from another master with --deliver-within', async () => {
@@ -194,6 +214,14 @@ describe("a minion's requests", () => {
     await Promise.all([peer.pillar({ role: 'db' }), peer.prepare('_mine', { data: { ip: '10.0.0.1' } })(b)]);
     const found = await peer.prepare('_mine_get', { tgt: 'role:db', tgt_type: 'grain', fun: 'ip' })(c);
     expect(found).toEqual(dict({ peer1: '10.0.0.1' }));
+  });
+
+  it('lose none of the mine entries that reach several masters at once', async () => {
+    const names = ['u', 'v', 'w', 'x', 'y', 'z'];
+    const sends = names.map((name) => peer.prepare('_mine', { data: { [name]: 1 } }));
+    await Promise.all(sends.map((send, n) => send([a, b, c][n % 3])));
+    const found = (await peer.request('_mine_get', { tgt: 'peer1', fun: names })) as Dict;
+    expect(found.keys().sort()).toEqual(names);
   });
 
   it('are refused when old, by a master that has seen none of them', async () => {

@@ -10,8 +10,8 @@ type Field = (typeof FIELDS)[number];
 
 /** What the master has learnt about each minion, in memory for targeting and in the store for restarts. */
 export class MinionRecords {
-  /** In a cluster, tells the other masters. */
-  onSaved: ((id: string) => Promise<void>) | undefined;
+  /** A cluster's way to hear of the other masters' changes, and to tell them of one. */
+  sharing: { catchUp(): Promise<void>; announce(id: string): Promise<void> } | undefined;
   private readonly opts: Dict;
   private readonly store: Store;
   private readonly byId = new Map<string, MinionRecord>();
@@ -66,12 +66,14 @@ export class MinionRecords {
   /** Takes over what other masters have stored: for these minions, or for all. */
   async reload(ids?: readonly string[]): Promise<void> {
     const stored = await this.store.minions(ids);
-    for (const id of ids ?? [...this.byId.keys()]) if (!this.unsaved.has(id)) this.byId.delete(id);
-    for (const record of stored) if (!this.unsaved.has(record.id)) this.byId.set(record.id, record);
+    for (const id of ids ?? [...this.byId.keys()]) this.drop(id);
+    for (const record of stored) this.byId.set(record.id, record);
   }
 
   /** Writes what the store refused earlier. */
   async saveUnsaved(): Promise<void> {
+    // The minion may since have told another master something newer.
+    await this.sharing?.catchUp();
     const records = [...this.unsaved.keys()].flatMap((id) => this.byId.get(id) ?? []);
     await Promise.all(records.map((record) => this.save(record, this.unsaved.get(record.id) ?? [])));
   }
@@ -82,10 +84,7 @@ export class MinionRecords {
       const key = accepted.get(id);
       return key ? key.fingerprint !== keyFingerprint : !truthy(this.opts.get('preserve_minion_cache'));
     });
-    for (const { id } of gone) {
-      this.byId.delete(id);
-      this.unsaved.delete(id);
-    }
+    for (const { id } of gone) this.drop(id);
     // Jobs also wait for minions that have no record yet, or whose record is preserved.
     const cancelling = this.store.deliveries.cancel((id) => !accepted.get(id));
     await Promise.all([cancelling, ...gone.map(({ id }) => this.store.removeMinion(id))]);
@@ -100,7 +99,12 @@ export class MinionRecords {
       this.unsaved.set(record.id, [...new Set([...fields, ...(this.unsaved.get(record.id) ?? [])])]);
       throw error;
     }
-    await this.onSaved?.(record.id);
+    await this.sharing?.announce(record.id);
+  }
+
+  private drop(id: string): void {
+    this.byId.delete(id);
+    this.unsaved.delete(id);
   }
 
   private under(id: string, key: AcceptedKey): MinionRecord | undefined {

@@ -42,6 +42,7 @@ export class Cluster {
   readonly membership: Membership;
   readonly keys: ClusterKeys;
   readonly sessions: SharedSessions;
+  readonly register: RequestRegister;
   private readonly tables: ClusterTables;
   readonly lifeline: Lifeline;
 
@@ -52,6 +53,7 @@ export class Cluster {
     this.membership = new Membership(scope, tables.members, feed);
     this.keys = new ClusterKeys(scope, tables, feed, keyring, secrets);
     const register = new RequestRegister(scope.counters, tables.requests, feed, secrets, this.membership.timeoutMs);
+    this.register = register;
     this.sessions = new SharedSessions(scope, { table: tables.sessions, feed, secrets, register });
     keyring.sessions = this.sessions;
     this.lifeline = new Lifeline(scope, server, this.membership.timeoutMs);

@@ -4,10 +4,13 @@ import type { Cluster } from './cluster.ts';
 /** Keeps every master's copy of grains, pillar and mine the same as the store's. */
 export function shareRecords({ records }: MasterCore, cluster: Cluster): void {
   const { feed, membership } = cluster;
-  // The minion is answered only once its next request would see the change on any master.
-  records.onSaved = (id) => {
-    feed.send('record', id);
-    return feed.outbox.written(membership.timeoutMs);
+  records.sharing = {
+    catchUp: () => feed.catchUp(),
+    // The minion is answered only once its next request would see the change on any master.
+    announce(id) {
+      feed.send('record', id);
+      return feed.outbox.written(membership.timeoutMs);
+    },
   };
   feed.follow({
     restart: () => records.reload(),

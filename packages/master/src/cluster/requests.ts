@@ -5,6 +5,7 @@ import { type Applicant, admit, type Verdict } from '../auth/admission.ts';
 import type { MasterCore } from '../core.ts';
 import type { JobLedger } from '../jobs/ledger.ts';
 import { isProbeJid } from '../presence/prober.ts';
+import type { Sender } from '../requests/minion-commands.ts';
 import { Refusal } from '../requests/refusal.ts';
 import type { Desks } from '../requests/router.ts';
 import type { Cluster } from './cluster.ts';
@@ -61,27 +62,29 @@ export function adaptCommands({ opts, minionCommands }: MasterCore, cluster: Clu
     if (terms && !terms.openToAll && !terms.minions.has(id)) await cluster.catchUp();
     return terms !== undefined && truthy(opts.get('job_cache'));
   };
-  const receive = minionCommands.get('_return');
-  if (receive) {
-    minionCommands.set('_return', {
-      anonymous: false,
-      run: async (load, sender) =>
-        receive.run(
-          load,
-          (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender,
-        ),
-    });
-  }
-  for (const name of ['_mine_get', 'brine_shared_keys']) {
+  const adapt = (name: string, senderFor: (sender: Sender, load: Dict) => Sender | Promise<Sender>): void => {
     const command = minionCommands.get(name);
-    if (!command) continue;
+    if (!command) throw new Error(`There is no command ${name}`);
     minionCommands.set(name, {
       anonymous: false,
-      run: (load, sender) =>
-        cluster.catchUp().then(() => {
-          sender.requireKey();
-          return command.run(load, sender);
-        }),
+      run: async (load, sender) => command.run(load, await senderFor(sender, load)),
+    });
+  };
+  adapt('_return', async (sender, load) =>
+    (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender,
+  );
+  // Each reads the minion's entries and writes them all back, and each job of a Salt minion has its own connection.
+  for (const name of ['_mine', '_mine_delete', '_mine_flush']) {
+    adapt(name, (sender) => ({
+      ...sender,
+      once: (effect) => sender.once(() => cluster.register.inTurn(`mine ${sender.id}`, effect)),
+    }));
+  }
+  for (const name of ['_mine_get', 'brine_shared_keys']) {
+    adapt(name, async (sender) => {
+      await cluster.catchUp();
+      sender.requireKey();
+      return sender;
     });
   }
 }
