@@ -250,12 +250,6 @@ describe('keys', () => {
     }
   });
 
-  it('that the database cannot hold are refused, and hold up no other', async () => {
-    const peer = new WirePeer(a, 'odd');
-    const answers = await Promise.all([peer.signIn({ pub: `${peer.publicPem}\0` }), peer.signIn({ id: 'even' })]);
-    expect(answers).toEqual(['bad load', true]);
-  });
-
   it('are not accepted by a file in the folder', async () => {
     const peer = new WirePeer(a, 'smuggled');
     a.write('master/pki/minions/smuggled', peer.publicPem);

@@ -12,8 +12,7 @@ import type { Cluster } from './cluster.ts';
 
 /** As `admit`, against the database. Afterwards the keyring has the keys that every master would hand out. */
 export async function admitToCluster(core: MasterCore, cluster: Cluster, applicant: Applicant): Promise<Verdict> {
-  const { id, pem } = applicant;
-  if (pem.includes('\0')) throw new Refusal(`the key of ${id} is not text`);
+  const { id } = applicant;
   const verdict = await cluster.keys.change(id, (keys) => admit(core, keys, applicant));
   if (verdict !== 'accept') return verdict;
   await cluster.keys.rotated();

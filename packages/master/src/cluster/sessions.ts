@@ -111,6 +111,8 @@ export class SharedSessions extends Sessions {
 
   /** For a sign-in: makes `open` give the session that every master gives. */
   async prepare(id: string, key: AcceptedKey): Promise<void> {
+    const stored = await this.refresh(id);
+    if (stored && this.find(id, key)) return;
     let row = (await this.openings.add([id, key.fingerprint])).get(id);
     if (row && this.ending.has(row.salt)) {
       await this.endEverywhere(id, row.salt);
@@ -120,10 +122,12 @@ export class SharedSessions extends Sessions {
     this.adopt(row);
   }
 
-  /** Looks for a session that another master has begun. */
-  async refresh(id: string): Promise<void> {
+  /** Looks for a session that another master has begun, and tells whether there is one. */
+  async refresh(id: string): Promise<boolean> {
     const row = (await this.reads.add(id)).get(id);
-    if (row && !this.ending.has(row.salt)) this.adopt(row);
+    if (!row || this.ending.has(row.salt)) return false;
+    this.adopt(row);
+    return true;
   }
 
   /** Tells whether the session has changed between two calls. */

@@ -1,4 +1,5 @@
 import { errorMessage } from '@brine/host';
+import { isCluster } from '@brine/store';
 import type { Peer, RequestHandler } from '@brine/transport';
 import { Dict, dictAt, MsgpackError, numberAt, pack, textAt, unpack, type Value } from '@brine/values';
 import type { AcceptedKeys } from '../auth/accepted-keys.ts';
@@ -24,12 +25,15 @@ const MAX_ENVELOPE_ITEMS = { remote: 10_000, local: 1_000_000 };
 const OLDEST_VERSION = 2;
 /** Node has four threads for RSA. Keys that are not accepted get one turn, and cannot hold up those that are. */
 const SIGN_INS_AT_ONCE = { accepted: 4, strangers: 1 };
+/** In a cluster, sign-ins mostly wait for the database, and those under way share their trips to it. */
+const SIGN_INS_AT_ONCE_IN_CLUSTER = { accepted: 32, strangers: 8 };
 
 /** Reads each request on the request port, and hands it to whoever answers its kind. */
 export function createRouter(scope: Surroundings, desks: Desks): RequestHandler {
   const minimumVersion = Math.max(OLDEST_VERSION, numberAt(scope.opts, 'minimum_auth_version') ?? 3);
-  const accepted = new SignInQueue('sign_ins', SIGN_INS_AT_ONCE.accepted, scope.counters);
-  const strangers = new SignInQueue('sign_ins_of_strangers', SIGN_INS_AT_ONCE.strangers, scope.counters);
+  const atOnce = isCluster(scope.opts) ? SIGN_INS_AT_ONCE_IN_CLUSTER : SIGN_INS_AT_ONCE;
+  const accepted = new SignInQueue('sign_ins', atOnce.accepted, scope.counters);
+  const strangers = new SignInQueue('sign_ins_of_strangers', atOnce.strangers, scope.counters);
 
   function route(request: Buffer, peer: Peer): Value | Promise<Value> {
     const envelope = unpack(request, { maxItems: MAX_ENVELOPE_ITEMS[peer.isLocal ? 'local' : 'remote'] });
