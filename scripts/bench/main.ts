@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { checkRows } from './check.ts';
 import { clusterRows } from './cluster.ts';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
@@ -17,6 +18,7 @@ const PARTS = new Map([
   ['states', stateRows],
   ['pillar', pillarRows],
   ['compile', compileRows],
+  ['check', checkRows],
   ['reactor', reactorRows],
   ['python', pythonRows],
   ['presence', presenceRows],

@@ -1,4 +1,4 @@
-import { listSls, localFileClient, type SlsFile } from '@brine/fileserver';
+import { findSls, listSls, localFileClient, type SlsFile } from '@brine/fileserver';
 import { errorMessage, readTextOrBytes } from '@brine/host';
 import type { Context, FileClient, PillarRequest, Rendered, Renderer } from '@brine/plugin';
 import { createRenderer } from '@brine/render';
@@ -79,6 +79,10 @@ export class PillarTree {
 
   /** The SLS names that a name or glob selects. */
   select(pattern: string, saltenv: string): string[] {
+    // A tree with a file for each minion is too long to list for each.
+    if (/^[\w-]+(?:\.[\w-]+)*$/.test(pattern) && !pattern.endsWith('.init') && findSls(this.files, pattern, saltenv)) {
+      return [pattern];
+    }
     const names = this.names.get(saltenv) ?? listSls(this.files, saltenv);
     this.names.set(saltenv, names);
     if (hasGlob(pattern)) return names.filter(compileGlob(pattern));

@@ -61,7 +61,8 @@ export class SourceChecker {
       const given = low.get(key);
       if (given) this.takeFirst(name, low, key, urlsIn(given, 0), contents);
     }
-    for (const url of urlsIn(low.get('sources') ?? null, name.startsWith('pkg.') ? 1 : 0)) {
+    const several = low.get('sources');
+    for (const url of several ? urlsIn(several, name.startsWith('pkg.') ? 1 : 0) : []) {
       this.takeFirst(name, low, 'sources', [url], contents);
     }
     if (name === 'file.managed') this.takeInline(low, contents);
@@ -190,6 +191,7 @@ function givenVariables(low: Dict): Dict {
 
 /** An entry may be a dict: of a URL and its hash, or of a package and its URL. `side` says which is wanted. */
 function urlsIn(given: Value, side: 0 | 1): string[] {
+  if (typeof given === 'string') return [given];
   return (sequenceItems(given) ?? [given])
     .flatMap((entry) => (entry instanceof Dict ? [...entry].map((pair) => pair[side]) : [entry]))
     .filter((url) => typeof url === 'string');

@@ -1,10 +1,11 @@
 import type { Context, Rendered, RenderRequest } from '@brine/plugin';
-import { Dict, deepCopy, toBytes, type Value } from '@brine/values';
+import { Dict, deepCopy, toBytes } from '@brine/values';
 import type { Finding } from './findings.ts';
 import { findingsOf } from './outcomes.ts';
 import { NO_DATA, type Outcome, SealedOverseer } from './overseer.ts';
 import type { CheckedPillar } from './pillar.ts';
 import { type Read, WatchedData } from './reads.ts';
+import { copyOf, printOfVariables } from './rendered.ts';
 import { sealedJob } from './sealed-job.ts';
 import type { Minion, Site } from './site.ts';
 import { abandon, fingerprint, OPAQUE_PLACEHOLDER, reviveSecrets } from './unknown.ts';
@@ -75,7 +76,7 @@ export class StateOverseer extends SealedOverseer {
 
   /** `source` is read only if no other minion has rendered the like. */
   template(request: Omit<RenderRequest, 'source'>, source: () => string | Uint8Array, engine: string): Outcome<string> {
-    const print = fingerprint(request.variables);
+    const print = printOfVariables(request.variables ?? new Dict());
     const key = [engine, request.saltenv, request.path, request.localPath ?? source(), print].join('\0');
     const outcome = this.share(key, () => {
       const full = {
@@ -143,28 +144,3 @@ export class StateOverseer extends SealedOverseer {
 
 /** With its parsed form and positions, for the budget of shared results. */
 const USUAL_SLS_SIZE = 10_000;
-
-/** The compiler changes what it is given. */
-function copyOf({ data, locate }: Rendered): Rendered {
-  const [copies, originals] = [new Map<Value, Value>(), new Map<unknown, Dict | Value[]>()];
-  const copy = (value: Value): Value => {
-    if (!(value instanceof Dict || Array.isArray(value))) return value;
-    const known = copies.get(value);
-    if (known) return known;
-    const made = value instanceof Dict ? new Dict() : value.map(copy);
-    if (value instanceof Dict && made instanceof Dict) {
-      made.ordered = value.ordered;
-      for (const [key, item] of value) made.set(key, copy(item));
-    }
-    copies.set(value, made);
-    originals.set(made, value);
-    return made;
-  };
-  return {
-    data: copy(data),
-    locate(container, key) {
-      const original = originals.get(container);
-      return original && locate(original, key);
-    },
-  };
-}

@@ -118,12 +118,12 @@ export function findOpaque(value: Value, seen = new Set<Value>()): Unknown | und
 }
 
 export function digest(data: string | Uint8Array): string {
-  return createHash('sha256').update(data).digest('hex').slice(0, 16);
+  return createHash('sha256').update(data).digest('hex');
 }
 
 /** A word that stands for an unknown value in rendered text. */
 export function placeholder(origin: string, isSecret: boolean): string {
-  return `${isSecret ? 'ENCRYPTED' : 'UNKNOWN'}${digest(origin)}`;
+  return `${isSecret ? 'ENCRYPTED' : 'UNKNOWN'}${digest(origin).slice(0, 16)}`;
 }
 
 export const ANY_PLACEHOLDER = /(?:ENCRYPTED|UNKNOWN)[\da-f]{16}/;
