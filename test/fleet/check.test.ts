@@ -36,7 +36,7 @@ it('checks a minion that is down, by its cached grains, and runs nothing', async
   fleet.write('states/web.sls', `x:\n  pkg.instaled:\n    - version: {{ salt['cmd.run']('touch ${marker}') }}\n`);
   const { status, stdout } = await fleet.run('salt-run', ['state.check']);
   expect(stdout).toBe(`web.sls:3: not judged (unknown-value)
-    What cmd.run gives is not known
+    It prints an unknown value, from cmd.run
     1 minion: web1
 
 web.sls:2: error (unknown-function)

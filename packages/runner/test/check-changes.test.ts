@@ -72,3 +72,10 @@ it('does not call a minion untouched whose files it could not render', () => {
     { minions: ['web1', 'web2'], unjudged_files: ['web.sls'] },
   ]);
 });
+
+it('counts a change of a custom module for every minion', () => {
+  expect(changes({ '_modules/own.py': 'a = 1' }, { '_modules/own.py': 'a = 2' })).toMatchObject({
+    touched: 3,
+    groups: [{ unjudged_files: ['_modules/own.py'] }],
+  });
+});

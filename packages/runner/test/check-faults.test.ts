@@ -37,6 +37,8 @@ describe('one planted fault', () => {
     ['cycle a.sls:1', { 'a.sls': `${needing('y')}y:\n  test.nop: [{require: [x]}]` }, "'test: y' waits for 'test: x'"],
     ['duplicate-id b.sls:2', { 'a.sls': 'include: [b]\nx: test.nop', 'b.sls': '\nx: pkg.installed' }, 'a.sls:2'],
     ['unknown-function a.sls:2', { 'a.sls': 'x:\n  pkg.instaled: []' }, "Did you mean 'pkg.installed'"],
+    ['unknown-function a.sls:3', { 'a.sls': 'x:\n  module.run:\n    - test.pong: []' }, "Did you mean 'test.ping'"],
+    ['render f.conf:2', { 'a.sls': MANAGED, 'f.conf': "{{ salt['cmd.run']('date') }}\n{{ port }}" }, "'port'"],
     ['unknown-argument a.sls:3', { 'a.sls': 'x:\n  group.present:\n    - gidd: 1' }, "Did you mean 'gid'"],
     ['missing-argument a.sls:2', { 'a.sls': 'x:\n  host.present: []' }, "'ip'"],
   ])('%s in %j', (place, files, words) => {

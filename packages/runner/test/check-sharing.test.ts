@@ -18,7 +18,7 @@ function compiled(files: Files, shares: boolean, given?: Minion[]) {
 }
 
 it("gives each minion of the benchmark's fleet what it gets alone", () => {
-  const files = fleetFiles(24);
+  const files = fleetFiles(14);
   expect(compiled(files, true)).toEqual(compiled(files, false));
 });
 

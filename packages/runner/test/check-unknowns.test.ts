@@ -52,6 +52,16 @@ describe('nothing runs, and no branch is guessed', () => {
     ['a value of the pillar', { 'a.sls': branching("pillar.a == 'x'"), 'pillar/p.sls': `a: {{ ${RUN} }}` }],
     ['a file of the pillar', { 'a.sls': '{{ pillar.a }}', 'pillar/p.sls': `#!py\n${TOUCH}` }],
     ['ciphertext', { 'a.sls': branching("pillar.a == 'x'"), 'pillar/p.sls': `#!yaml|gpg\na: ${CIPHERTEXT}` }],
+    ['a setting', { 'a.sls': "{{ salt['config.get']('app').port }}" }],
+    ['the name of an argument', { 'a.sls': `x:\n  host.present:\n    - {{ ${RUN} }}: 10.0.0.1` }],
+    ['an environment', { 'a.sls': `/f:\n  file.managed:\n    - source: salt://f\n    - saltenv: {{ ${RUN} }}` }],
+    [
+      'data that holds itself',
+      {
+        'a.sls':
+          "{% do grains.update({'a': grains.copy()}) %}{% do grains.a.update({'a': grains.a}) %}{{ salt['cmd.run'](grains.a) }}",
+      },
+    ],
     ["the minion's options", { 'a.sls': '{{ opts.datacenter }}' }],
     [
       "a template's variable",

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
+import type { FileClient } from '@brine/plugin';
 import { Dict, dict, namesSecret, PLACEHOLDER, str, toBytes, truthy, unifiedDiff, type Value } from '@brine/values';
 import type { CheckedMinion, CheckedState } from './minion.ts';
 import type { Content } from './sources.ts';
@@ -18,8 +19,22 @@ export class Changes {
   private untouched = 0;
   private readonly unmask: boolean;
 
-  constructor(unmask: boolean) {
+  /** The custom modules that differ. Every minion syncs them. */
+  private readonly extensions: readonly string[];
+
+  constructor(before: FileClient, after: FileClient, unmask: boolean) {
     this.unmask = unmask;
+    const [old, now] = [before, after].map((files) => {
+      const entries = files.environments().flatMap((saltenv) =>
+        files
+          .listFiles(saltenv, '_')
+          .filter((path) => /^_\w+\/.*\.(?:py|c?js)$/.test(path))
+          .map((path) => `${saltenv}\0${path}\0${this.digestOf([files.fetch(path, saltenv) ?? []].flat())}`),
+      );
+      return new Set(entries);
+    }) as [Set<string>, Set<string>];
+    const differing = [...old, ...now].filter((entry) => !(old.has(entry) && now.has(entry)));
+    this.extensions = [...new Set(differing.map((entry) => entry.split('\0')[1] as string))];
   }
 
   add(id: string, before: CheckedMinion, after: CheckedMinion): void {
@@ -27,7 +42,7 @@ export class Changes {
     const parts = {
       ...this.compareStates(before, after),
       pillar: pillarChanges(before.pillar.data, after.pillar.data, ''),
-      unjudged_files: this.changedGaps(before, after),
+      unjudged_files: [...this.extensions, ...this.changedGaps(before, after)],
     };
     if (Object.values(parts).some((part) => part.length > 0)) {
       const change = readable(mask(dict(parts))) as Dict;
@@ -109,7 +124,7 @@ export class Changes {
 function isPartlyUnknown({ pillar, gaps, states }: CheckedMinion): boolean {
   const outcomes = [...gaps, ...states.flatMap(({ contents }) => [...contents.values()])].map(({ outcome }) => outcome);
   return (
-    pillar.findings.some(({ cause }) => cause.includes('is not checked')) ||
+    !pillar.isWhole ||
     outcomes.some((outcome) => outcome && (outcome.value === undefined || outcome.doubt !== undefined))
   );
 }

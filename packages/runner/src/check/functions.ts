@@ -47,6 +47,13 @@ const ALLOWED: ReadonlyMap<string, Condition> = new Map([
   ['pillar.file_exists', ({ opts }) => opts.get('__role') === 'master'],
 ]);
 
+/** A template that asks for a setting, and gives no default, counts on finding it. */
+function noteMiss(name: string, args: readonly Value[], kwargs: Dict, result: Value): Value {
+  const isMiss = result === '' && /^config\.(?:get|option)$/.test(name) && args.length === 1 && !kwargs.has('default');
+  if (isMiss) Attempt.current.missedOption ??= str(args[0] ?? null);
+  return result;
+}
+
 const isContainer = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
 
 /** What templates may call: the pure functions as they are, and for any other one that exists, an unknown value. */
@@ -93,7 +100,7 @@ export class SealedFunctions extends Registry<AnyFunction> {
       if (isAllowed) {
         const opaque = Attempt.current.hasOpaque ? findOpaque([...args, kwargs]) : undefined;
         if (opaque) abandon(opaque.subject);
-        if (isAllowed(context, args, kwargs)) return real.invoke(context, args, kwargs);
+        if (isAllowed(context, args, kwargs)) return noteMiss(name, args, kwargs, real.invoke(context, args, kwargs));
       }
       // It may change what it is given.
       if (isCustom && [...args, ...kwargs.values()].some(isContainer)) abandon(name);

@@ -19,7 +19,11 @@ export function mayDeclare({ request, outcome }: Gap, target: string): boolean {
   const isFollowed = outcome.value !== undefined && outcome.doubt === undefined;
   if (!request.sls || request.sls === target || hasGlob(target)) return true;
   if (!isFollowed && (text.includes(target) || BRINGS_MORE.test(text))) return true;
-  const lines = isFollowed ? outcome.printed.map(({ position }) => position?.line ?? 0) : undefined;
+  // A `#jinja2:` line is not counted in these positions.
+  const shift = /^#jinja2:/m.test(text) ? [0, 1] : [0];
+  const lines = isFollowed
+    ? outcome.printed.flatMap(({ position }) => shift.map((more) => (position?.line ?? 0) + more))
+    : undefined;
   return text
     .split('\n')
     .filter((line, index) => line.includes('{{') && (lines?.includes(index + 1) ?? true))

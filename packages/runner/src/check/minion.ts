@@ -35,7 +35,8 @@ export function checkMinion(site: Site, minion: Minion): CheckedMinion {
   const states = chunks.map((low) => {
     const name = `${str(low.get('state') ?? null)}.${str(low.get('fun') ?? null)}`;
     for (const { key, ...fault } of signatureFaults(site, name, low, minion.grains.has('brineversion'))) {
-      if (!ANY_PLACEHOLDER.test(fault.cause)) problems.addToState(tree.high, low, key, fault);
+      const mayBeGiven = fault.kind === 'missing-argument' && ANY_PLACEHOLDER.test(low.keys().map(str).join());
+      if (!mayBeGiven && !ANY_PLACEHOLDER.test(fault.cause)) problems.addToState(tree.high, low, key, fault);
     }
     return { low, contents: sources.check(name, low) };
   });

@@ -28,7 +28,11 @@ export function findingsOf(outcome: Outcome<unknown>, file: string, tree: TreeNa
     const finding: Finding = { severity: 'error', kind, tree, position: error.position, cause: causeOf(error, tree) };
 
     const [guess] = printed;
-    return [unlessDoubted(finding, doubt ?? (guess && `the text holds the result of ${guess.cause}`))];
+    return [unlessDoubted(finding, doubt ?? (guess && `the text holds an unknown value, from ${guess.cause}`))];
   }
-  return printed.map(({ cause, position }) => ({ ...unknown, position, cause: `What ${cause} gives is not known` }));
+  return printed.map(({ cause, position }) => ({
+    ...unknown,
+    position,
+    cause: `It prints an unknown value, from ${cause}`,
+  }));
 }

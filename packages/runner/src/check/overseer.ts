@@ -17,6 +17,7 @@ export interface Outcome<T> {
   readonly printed: readonly Doubt[];
   /** Why some of the data that it read may be wrong. */
   readonly doubt?: string;
+  readonly missedOption?: string;
   /** On this host. */
   readonly imports: readonly string[];
 }
@@ -66,7 +67,7 @@ export abstract class SealedOverseer implements Overseer {
     const hidden = text.replace(CIPHERTEXT, (message) => placeholder(message, true));
     if (hidden === text) return data;
     // The template that asked for this rendering would take the placeholder for the text.
-    if (this.imports && Attempt.current.nesting > 0) abandon('an encrypted value');
+    if (this.imports && Attempt.current.nesting > 0) abandon('ciphertext');
     this.concealed = true;
     return hidden;
   }
@@ -85,8 +86,8 @@ export abstract class SealedOverseer implements Overseer {
     } finally {
       this.imports = undefined;
     }
-    const { needed, printed } = attempt;
-    if (needed === undefined) return { ...ending, printed, imports };
+    const { needed, printed, missedOption } = attempt;
+    if (needed === undefined) return { ...ending, printed, imports, missedOption };
     return { abandonedAt: { cause: needed, position: ending.error?.position ?? start }, printed: [], imports };
   }
 

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { gitFolder } from '@brine/fileserver';
 import { Logger } from '@brine/host';
 import { compilePillar } from '@brine/pillar';
 import type { Rendered, RenderRequest } from '@brine/plugin';
@@ -15,11 +17,13 @@ export interface CheckedPillar {
   /** Why any key may be missing or wrong. */
   readonly doubt: string | undefined;
   readonly hasSecrets: boolean;
+  /** Whether each of its files was rendered to the end. */
+  readonly isWhole: boolean;
   readonly findings: readonly Finding[];
 }
 
-/** Sources that read only the master's files. */
-const OF_FILES = ['file_tree', 'git', 'gpg', 'nacl', 'nodegroups', 'stack'];
+/** Sources that read only the master's files. So does `git`, once the master has its copies. */
+const OF_FILES = ['file_tree', 'gpg', 'nacl', 'nodegroups', 'stack'];
 const OF_SERVICES = /^(?:cmd_\w+|http_\w+|postgres)$/;
 
 /** The entries of `ext_pillar` to run, and the names of the others. */
@@ -28,7 +32,10 @@ export function splitSources(opts: Dict, asksServices: boolean): { kept: Value[]
   const entries = (sequenceItems(opts.get('ext_pillar')) ?? [])
     .flatMap((entry) => (entry instanceof Dict ? [...entry] : []))
     .filter(([name]) => !excluded.includes(str(name)));
-  const runs = (name: Value): boolean => OF_FILES.includes(str(name)) || (asksServices && OF_SERVICES.test(str(name)));
+  const runs = (name: Value): boolean =>
+    name === 'git'
+      ? existsSync(gitFolder(opts))
+      : OF_FILES.includes(str(name)) || (asksServices && OF_SERVICES.test(str(name)));
   return {
     kept: entries.filter(([name]) => runs(name)).map((entry) => new Dict([entry])),
     skipped: entries.filter(([name]) => !runs(name)).map(([name]) => str(name)),
@@ -38,6 +45,7 @@ export function splitSources(opts: Dict, asksServices: boolean): { kept: Value[]
 class PillarOverseer extends SealedOverseer {
   readonly findings: Finding[] = [];
   doubt: string | undefined;
+  isWhole = true;
   /** With `ext_pillar_first`, templates read what the sources gave. */
   private readonly inputDoubt: string | undefined;
   private readonly used: Set<string>;
@@ -60,6 +68,7 @@ class PillarOverseer extends SealedOverseer {
     for (const file of [localPath, ...outcome.imports]) this.used.add(file);
     this.findings.push(...findingsOf(outcome, path, 'pillar', this.inputDoubt));
     if (!outcome.value) this.doubt ??= `the pillar lacks what ${path} gives`;
+    this.isWhole &&= outcome.value !== undefined;
     return outcome.value ?? NO_DATA();
   }
 }
@@ -72,7 +81,7 @@ export function checkPillar(site: Site, { id, grains }: Minion): CheckedPillar {
   const log = new Logger(({ level, message }) => {
     if (level === 'error' && message.startsWith('Pillar for ')) faults.push(message.replace(/^.*?['"]: /, ''));
   });
-  const opts = site.masterOpts.copy().set('id', id);
+  const opts = deepCopy(site.masterOpts).set('id', id);
   const own = { opts, grains: deepCopy(grains), pillar: new Dict(), log, overseer, services: site.services };
   const job = sealedJob({ ...site.jobParts, ...own });
   const attempt = new Attempt();
@@ -91,5 +100,5 @@ export function checkPillar(site: Site, { id, grains }: Minion): CheckedPillar {
     doubt ??= 'the pillar did not compile';
   }
   if (data.keys().some((key) => ANY_PLACEHOLDER.test(str(key)))) doubt ??= 'a key of the pillar is not known';
-  return { data, doubt, findings, hasSecrets: overseer.hasConcealed };
+  return { data, doubt, findings, hasSecrets: overseer.hasConcealed, isWhole: overseer.isWhole };
 }

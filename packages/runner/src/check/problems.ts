@@ -106,7 +106,7 @@ export class CheckedProblems extends Problems {
     const doubt = named?.[1] ?? this.doubtAboutFile(place?.file);
     if (doubt !== undefined) return doubt;
     const guess = place?.file && outcomes.get(place.file.rendered)?.printed[0];
-    if (kind === 'structure' && guess) return `the file holds the result of ${guess.cause}`;
+    if (kind === 'structure' && guess) return `the file holds an unknown value, from ${guess.cause}`;
     if (kind !== 'missing-requisite') return undefined;
     if (this.lack !== undefined) return this.lack;
     const target = TARGET.exec(message)?.slice(1).join('') ?? '*';

@@ -1,4 +1,5 @@
-import { Dict, type Value } from '@brine/values';
+import { randomUUID } from 'node:crypto';
+import { Dict, PyError, type Value } from '@brine/values';
 import { fingerprint } from './unknown.ts';
 
 /** A top-level key of one of a minion's dicts, or with no key all of it. */
@@ -82,7 +83,13 @@ export class WatchedData {
       read.key === undefined
         ? [data.ordered, new Dict([...data].map(([key, item]) => [key, shallow(item) as Value]))]
         : shallow(data.get(read.key));
-    return fingerprint(value) + (this.doubtAbout(read) ?? '');
+    try {
+      return fingerprint(value) + (this.doubtAbout(read) ?? '');
+    } catch (error) {
+      if (!(error instanceof PyError)) throw error;
+      // A template has made it hold itself. It is then like nothing else.
+      return randomUUID();
+    }
   }
 }
 

@@ -18,7 +18,8 @@ const OF_NAMES_ONLY: readonly Kind[] = ['unknown-value', 'unknown-function', 'mi
 
 /** Checks `site` for each minion and, given an earlier version, says what differs from that. */
 export function checkFleet(site: Site, earlier: Site | undefined, { minions, isWholeFleet, unmask }: Scope): Dict {
-  const [findings, changes] = [new Findings(), new Changes(unmask)];
+  const findings = new Findings();
+  const changes = earlier && new Changes(earlier.files, site.files, unmask);
   const note = (cause: string, tree: 'states' | 'pillar', id?: string): void =>
     findings.add({ severity: 'unjudged', kind: 'unknown-value', tree, position: undefined, cause }, id);
   const known = minions.filter(({ grains }) => grains.size > 0);
@@ -36,7 +37,7 @@ export function checkFleet(site: Site, earlier: Site | undefined, { minions, isW
       const quotesData = !unmask && !OF_NAMES_ONLY.includes(finding.kind);
       findings.add({ ...finding, cause: quotesData ? checked.secrets().maskText(plain) : plain }, minion.id);
     }
-    if (earlier) changes.add(minion.id, checkMinion(earlier, minion), checked);
+    if (earlier) changes?.add(minion.id, checkMinion(earlier, minion), checked);
   }
   if (isWholeFleet && !site.sls && !hasMasterTops && known.length === minions.length) {
     for (const finding of unusedFiles(site)) findings.add(finding);
@@ -48,7 +49,7 @@ export function checkFleet(site: Site, earlier: Site | undefined, { minions, isW
     errors,
     warnings: findings.list('warning'),
     unjudged: findings.list('unjudged'),
-    changes: earlier && changes.report(),
+    changes: changes?.report(),
     retcode: errors.length > 0 ? 1 : 0,
   });
 }

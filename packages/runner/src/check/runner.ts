@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { defaultOptions } from '@brine/config';
+import { backendNames, gitFolder } from '@brine/fileserver';
 import { statIfExists } from '@brine/host';
 import { type Args, CommandError, InvocationError, param } from '@brine/plugin';
 import { Dict, dict, textAt, truthy } from '@brine/values';
@@ -57,6 +58,7 @@ function check(context: RunnerContext, args: CheckArgs, scratch: string): Dict {
   // With the defaults, and so with no extension, whose loading would run it.
   const builtIn = context.masterMinion(defaultOptions('minion').set('extension_modules', scratch), new Dict());
   const { opts } = context.masterMinion(rootsOf(args), new Dict());
+  requireCopies(opts);
   const settings = {
     builtIn,
     environments: { saltenv, pillarenv },
@@ -91,6 +93,12 @@ function rootsOf({ file_root, pillar_root, saltenv, pillarenv }: CheckArgs): Dic
     ...(file_root && { file_roots: roots(file_root, saltenv), fileserver_backend: ['roots'] }),
     ...(pillar_root && { pillar_roots: roots(pillar_root, pillarenv) }),
   });
+}
+
+function requireCopies(opts: Dict): void {
+  if (backendNames(opts).includes('gitfs') && truthy(opts.get('gitfs_remotes')) && !statIfExists(gitFolder(opts))) {
+    throw new CommandError('There is no copy of gitfs_remotes here. Name a clone with file_root.');
+  }
 }
 
 /** A wrong folder must not pass for a tree with nothing wrong. */

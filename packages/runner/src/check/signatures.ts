@@ -1,6 +1,6 @@
 import { type AnyState, acceptsKeyword } from '@brine/plugin';
 import { argumentsFor } from '@brine/state';
-import { closestName, type Dict, didYouMean, str, truthy } from '@brine/values';
+import { closestName, type Dict, didYouMean, str, truthy, type Value } from '@brine/values';
 import type { Finding } from './findings.ts';
 import type { Site } from './site.ts';
 
@@ -13,7 +13,7 @@ export function signatureFaults(site: Site, name: string, low: Dict, isBrine: bo
   const { states } = site.jobParts;
   if (otherStates.isCustom(name)) return [];
   const state = states.get(name);
-  if (state) return argumentFaults(state, name, low);
+  if (state) return [...argumentFaults(state, name, low), ...(name.startsWith('module.') ? callFaults(site, low) : [])];
   const fault = { kind: 'unknown-function', key: name } as const;
   if (!otherStates.has(name)) {
     return [{ ...fault, severity: 'error', cause: `There is no state ${name}.${states.advice(name)}` }];
@@ -21,6 +21,20 @@ export function signatureFaults(site: Site, name: string, low: Dict, isBrine: bo
   if (!otherStates.isSalts(name)) return [];
   const cause = `${name} is not checked: it is Salt's${isBrine ? ', and this minion needs python_long_tail for it' : ''}`;
   return [{ ...fault, severity: 'unjudged', cause }];
+}
+
+/** `module.run` names its functions as arguments or, in the older style, as its name. */
+function callFaults({ functions }: Site, low: Dict): StateFault[] {
+  const isFunction = (name: Value): name is string => typeof name === 'string' && /^\w+\.\w+$/.test(name);
+  const keys = low.keys().filter(isFunction);
+  return (keys.length > 0 ? keys : [low.get('name') ?? null].filter(isFunction))
+    .filter((name) => !functions.get(name))
+    .map((name) => ({
+      severity: 'error',
+      kind: 'unknown-function',
+      key: keys.length > 0 ? name : 'name',
+      cause: `There is no function ${name}.${functions.advice(name)}`,
+    }));
 }
 
 interface Signature {

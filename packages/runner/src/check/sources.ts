@@ -77,7 +77,7 @@ export class SourceChecker {
     for (const url of urls) {
       const parsed = parseSaltUrl(url);
       // Only the minion can tell whether that one is there.
-      if (!parsed || ANY_PLACEHOLDER.test(url)) return;
+      if (!parsed || ANY_PLACEHOLDER.test(url + ownEnv)) return;
       const saltenv = parsed.saltenv ?? ownEnv;
       const folder = parsed.path.replace(/\/*$/, '/').replace(/^\.?\/$/, '');
       const isFile = !isFolder && files.fetch(parsed.path, saltenv) !== undefined;

@@ -85,7 +85,9 @@ export class StateOverseer extends SealedOverseer {
         variables: reviveSecrets(deepCopy(request.variables ?? new Dict())),
       };
       this.outermost = full;
-      return this.attempt(full, () => this.job.renderer.renderText(full, engine));
+      const ended = this.attempt(full, () => this.job.renderer.renderText(full, engine));
+      // Nothing parses this text, so what it printed cannot be why it failed.
+      return ended.error ? { ...ended, printed: [] } : ended;
     });
     return OPAQUE_PLACEHOLDER.test(print) ? { ...outcome, doubt: 'one of its variables is not known' } : outcome;
   }
@@ -129,11 +131,11 @@ export class StateOverseer extends SealedOverseer {
       ended = attempt();
     });
     for (const file of ended.imports) this.site.used.add(file);
-    const lacksOption = ([{ source }, print]: [Read, string]): boolean =>
-      / opts$/.test(source) && print === 'undefined';
-    const option = ended.error && reads.find(lacksOption)?.[0].key;
-    const mayBeSet =
-      option && ended.error?.reason.includes(option) ? `the minion's options may set ${option}` : undefined;
+    const { error, missedOption } = ended;
+    const isMissed = ([{ source, key = '' }, print]: [Read, string]): boolean =>
+      source.endsWith(' opts') && print === 'undefined' && error?.reason.includes(`'${key}'`) === true;
+    const option = error && (reads.find(isMissed)?.[0].key ?? missedOption);
+    const mayBeSet = option && `the minion's options may set ${option}`;
     return { outcome: { ...ended, doubt: this.doubtIn(reads) ?? mayBeSet }, reads, hasChanged };
   }
 

@@ -14,6 +14,8 @@ export class Attempt {
   needed: string | undefined;
   /** Those that went into the text, as placeholders. */
   readonly printed: Doubt[] = [];
+  /** A setting that it asked for and did not find, which the minion's own configuration may have. */
+  missedOption: string | undefined;
   /** Whether a value of unknown type may be about. */
   hasOpaque = false;
   /** How many renderings that a template itself asked for are under way. */
@@ -133,7 +135,7 @@ const SECRET_PLACEHOLDER = /ENCRYPTED[\da-f]{16}/;
 /** Turns each text that holds a secret's placeholder into an unknown value, in place. */
 export function reviveSecrets(data: Dict): Dict {
   const revive = (text: string | Uint8Array): Value =>
-    typeof text === 'string' && SECRET_PLACEHOLDER.test(text) ? new Unknown('an encrypted value', text, true) : text;
+    typeof text === 'string' && SECRET_PLACEHOLDER.test(text) ? new Unknown('ciphertext', text, true) : text;
   return mapTexts(data, revive) as Dict;
 }
 
