@@ -13,12 +13,17 @@ function patternsIn(line: string): string[] {
   return parts.map((part) => (/^[[{]/.test(part) ? '*' : part.replace(/\s+#.*|["']/g, '').replace(/[[\]]/g, '?')));
 }
 
+function hasWord(text: string, word: string): boolean {
+  const parts = text.split(word);
+  return parts.slice(1).some((after, index) => !/\w/.test((parts[index] ?? '').slice(-1) + after.charAt(0)));
+}
+
 /** Whether a file whose states are not all known may have one with this ID, name or SLS. Its text decides. */
 export function mayDeclare({ request, outcome }: Gap, target: string): boolean {
   const text = toBytes(request.source).toString();
   const isFollowed = outcome.value !== undefined && outcome.doubt === undefined;
   if (!request.sls || request.sls === target || hasGlob(target)) return true;
-  if (!isFollowed && (text.includes(target) || BRINGS_MORE.test(text))) return true;
+  if (!isFollowed && (hasWord(text, target) || BRINGS_MORE.test(text))) return true;
   // A `#jinja2:` line is not counted in these positions.
   const shift = /^#jinja2:/m.test(text) ? [0, 1] : [0];
   const lines = isFollowed

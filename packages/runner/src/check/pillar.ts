@@ -34,7 +34,7 @@ export function splitSources(opts: Dict, asksServices: boolean): { kept: Value[]
     .filter(([name]) => !excluded.includes(str(name)));
   const runs = (name: Value): boolean =>
     name === 'git'
-      ? existsSync(gitFolder(opts))
+      ? existsSync(gitFolder(opts, 'git_pillar'))
       : OF_FILES.includes(str(name)) || (asksServices && OF_SERVICES.test(str(name)));
   return {
     kept: entries.filter(([name]) => runs(name)).map((entry) => new Dict([entry])),

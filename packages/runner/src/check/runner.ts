@@ -96,7 +96,11 @@ function rootsOf({ file_root, pillar_root, saltenv, pillarenv }: CheckArgs): Dic
 }
 
 function requireCopies(opts: Dict): void {
-  if (backendNames(opts).includes('gitfs') && truthy(opts.get('gitfs_remotes')) && !statIfExists(gitFolder(opts))) {
+  if (
+    backendNames(opts).includes('gitfs') &&
+    truthy(opts.get('gitfs_remotes')) &&
+    !statIfExists(gitFolder(opts, 'gitfs'))
+  ) {
     throw new CommandError('There is no copy of gitfs_remotes here. Name a clone with file_root.');
   }
 }
