@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import { findGroup } from '@brine/host';
 import type { Fleet } from '../../test/support/fleet.ts';
 
 const INSTANCES = 10;
@@ -68,7 +69,7 @@ ${service}-{{ n }}-${file}:
     - source: salt://${service}/files/${file}
     - template: jinja
     - user: ${username}
-    - group: ${gid}
+    - group: ${findGroup(gid)?.name}
     - mode: '0640'
     - makedirs: True
     - context:

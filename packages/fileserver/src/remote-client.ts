@@ -1,7 +1,7 @@
 import { lstatSync, writeFileSync } from 'node:fs';
-import { replaceFile, unlessMissing } from '@brine/host';
+import { readTextOrBytes, replaceFile, unlessMissing } from '@brine/host';
 import { CommandError, type FileClient, type MasterChannel, type RemoteFile } from '@brine/plugin';
-import { Dict, dict, type Fields, repr, sequenceItems, str, textAt, toBytes, type Value } from '@brine/values';
+import { Dict, dict, type Fields, repr, sequenceItems, str, TextCache, textAt, toBytes, type Value } from '@brine/values';
 import { cachePath, prepareCachePath } from './cache.ts';
 import { hashFile, startHash } from './hashes.ts';
 import { MANIFEST_COMMAND, Manifest, readManifest } from './manifest.ts';
@@ -14,6 +14,10 @@ export function remoteFileClient(channel: MasterChannel, opts: Dict): FileClient
 
 const DOWNLOAD_ATTEMPTS = 3;
 
+const MAX_KEPT_BYTES = 32 * 1024;
+/** Small templates by their digest. A run may render one for hundreds of files. */
+const texts = new TextCache<{ text?: string }>(1000, Number.POSITIVE_INFINITY);
+
 class HashMismatch extends Error {}
 
 class RemoteClient implements FileClient {
@@ -22,6 +26,8 @@ class RemoteClient implements FileClient {
   private readonly opts: Dict;
   private readonly listings = new Map<string, Value>();
   private manifest: Manifest | undefined;
+  /** The cached copy that was last found to be right. */
+  private verified: { readonly path: string; readonly file: RemoteFile } | undefined;
 
   constructor(channel: MasterChannel, opts: Dict) {
     this.channel = channel;
@@ -49,13 +55,17 @@ class RemoteClient implements FileClient {
   }
 
   fetch(path: string, saltenv: string): string | undefined {
+    this.verified = undefined;
     for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
       const file = this.describe(path, saltenv);
       if (!file) return undefined;
       // The place in the cache comes from what was asked for, never from the master's answer.
       const cached = cachePath(this.opts, `files/${saltenv}`, path);
       const stats = unlessMissing(() => lstatSync(cached, { bigint: true, throwIfNoEntry: false }));
-      if (stats?.isFile() && hashFile(cached, file.hashType, stats) === file.hash) return cached;
+      if (stats?.isFile() && hashFile(cached, file.hashType, stats) === file.hash) {
+        if (stats.size <= MAX_KEPT_BYTES) this.verified = { path: cached, file };
+        return cached;
+      }
       try {
         prepareCachePath(this.opts, `files/${saltenv}`, path);
         replaceFile(cached, (fd) => this.download(path, saltenv, file, fd), { mode: 0o600, durable: false });
@@ -69,6 +79,17 @@ class RemoteClient implements FileClient {
       `salt://${path} in saltenv ${repr(saltenv)} did not match its hash in ${DOWNLOAD_ATTEMPTS} downloads. ` +
         'Is it being written to on the master?',
     );
+  }
+
+  read(localPath: string): string | Buffer {
+    if (this.verified?.path !== localPath) return readTextOrBytes(localPath);
+    const { hashType, hash } = this.verified.file;
+    const kept = texts.get(hash, () => ({}));
+    if (kept.text !== undefined) return kept.text;
+    const content = readTextOrBytes(localPath);
+    // Another job may have replaced the copy since it was checked.
+    if (typeof content === 'string' && startHash(hashType).update(content).digest('hex') === hash) kept.text = content;
+    return content;
   }
 
   describe(path: string, saltenv: string): RemoteFile | undefined {

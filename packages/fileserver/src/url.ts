@@ -10,6 +10,7 @@ const SCHEME = 'salt://';
 /** Splits `salt://path?saltenv=name`. Gives undefined for any other kind of URL or path. */
 export function parseSaltUrl(url: string): SaltUrl | undefined {
   if (!url.startsWith(SCHEME)) return undefined;
+  if (!/^salt:\/\/[/|]|\?/.test(url)) return { path: url.slice(SCHEME.length), saltenv: undefined };
   const resource = url.slice(SCHEME.length).replace(/^\/+/, '');
   // This suffix is an environment even after a `|`.
   const suffix = /\?(salt)?env=(.*)$/s.exec(resource);

@@ -65,9 +65,12 @@ export function readTextIfExists(path: string): string | undefined {
   return unlessMissing(() => fs.readFileSync(path, 'utf8'));
 }
 
+// Given a string, Node would build this on each call.
+const AS_TEXT = { encoding: 'utf8' } as const;
+
 /** A file as text or, unless it is sure to be UTF-8, as bytes. Node reads text in one call, and bytes in four. */
 export function readTextOrBytes(path: string): string | Buffer {
-  const text = fs.readFileSync(path, 'utf8');
+  const text = fs.readFileSync(path, AS_TEXT);
   return text.includes('\ufffd') ? fs.readFileSync(path) : text;
 }
 

@@ -8,10 +8,11 @@ export interface Signature<P extends Params = Params> {
 }
 
 interface Layout {
-  readonly named: ReadonlyMap<string, Param>;
-  /** As `named`, in the form that is quickest to walk. */
-  readonly inOrder: readonly { readonly key: string; readonly parameter: Param }[];
-  /** Copying an object of fifty keys is far quicker than growing one. */
+  /** Each named parameter's place in `slots`. */
+  readonly named: ReadonlyMap<string, number>;
+  /** The named parameters, in order. `isPreset` if `blank` holds the default, ready for use. */
+  readonly slots: readonly { readonly key: string; readonly parameter: Param; readonly isPreset: boolean }[];
+  /** Has every key of the result. Copying an object of fifty keys is far quicker than growing one. */
   readonly blank: Readonly<Record<string, unknown>>;
   readonly required: readonly string[];
   readonly positional: readonly string[];
@@ -29,15 +30,13 @@ function layoutOf(params: Params): Layout {
     const withRole = (role: Param['role']): string | undefined => entries.find(([, p]) => p.role === role)?.[0];
     const firstCollector = entries.findIndex(([, p]) => p.role !== 'named');
     const named = entries.filter(([, p]) => p.role === 'named');
+    const presets = presetsOf(named);
+    const keys = entries.filter(([, p]) => p.role !== 'ignoredKeywords').map(([key]) => key);
     layout = {
-      named: new Map(named),
-      inOrder: named.map(([key, parameter]) => ({ key, parameter })),
-      blank: Object.fromEntries(
-        [...named, ...entries.filter(([, p]) => p.role === 'rest' || p.role === 'keywords')].map(([key]) => [
-          key,
-          null,
-        ]),
-      ),
+      named: new Map(named.map(([key], index) => [key, index])),
+      slots: named.map(([key, parameter]) => ({ key, parameter, isPreset: presets.has(key) })),
+      // JSON.parse gives an object of fixed shape, where adding keys would give a hash table.
+      blank: Object.assign(JSON.parse(`{${keys.map((key) => `${JSON.stringify(key)}:null`)}}`), Object.fromEntries(presets)),
       required: named.filter(([, p]) => p.fallback === undefined).map(([key]) => key),
       positional: entries.slice(0, firstCollector < 0 ? undefined : firstCollector).map(([name]) => name),
       rest: withRole('rest'),
@@ -47,6 +46,26 @@ function layoutOf(params: Params): Layout {
     layouts.set(params, layout);
   }
   return layout;
+}
+
+/** The defaults that every call can share. Text is not among them: a path's meaning may depend on the host. */
+function presetsOf(named: readonly [string, Param][]): Map<string, unknown> {
+  const presets = new Map<string, unknown>();
+  for (const [key, parameter] of named) {
+    const { fallback } = parameter;
+    if (fallback !== null && typeof fallback !== 'boolean') continue;
+    try {
+      const value = parameter.convert(fallback);
+      if (typeof value !== 'object' || value === null) presets.set(key, value);
+    } catch {
+      // A call that relies on this default is told so.
+    }
+  }
+  return presets;
+}
+
+export function isNamedParam(params: Params, name: string): boolean {
+  return layoutOf(params).named.has(name);
 }
 
 /** Whether a keyword argument of this name would bind. */
@@ -74,18 +93,19 @@ export function bindArguments<P extends Params>(
   warn: (message: string) => void,
 ): Args<P> {
   const layout = layoutOf(params);
-  const given = new Map<string, Value>();
+  const given = new Array<Value | undefined>(layout.slots.length);
   const extra = new Dict();
   if (args.length > layout.positional.length && layout.rest === undefined) {
     throw callError(name, tooManyPositional(layout, args.length));
   }
   for (let index = 0; index < args.length && index < layout.positional.length; index++) {
-    given.set(layout.positional[index] as string, args[index] as Value);
+    given[index] = args[index];
   }
-  kwargs?.each((rawKey, value) => {
+  kwargs?.each((value, rawKey) => {
     const key = str(rawKey);
-    if (given.has(key)) throw callError(name, `got multiple values for argument '${key}'`);
-    if (layout.named.has(key)) given.set(key, value);
+    const index = layout.named.get(key);
+    if (index !== undefined && given[index] !== undefined) throw callError(name, `got multiple values for argument '${key}'`);
+    if (index !== undefined) given[index] = value;
     else if (layout.keywords !== undefined) extra.set(key, value);
     else if (!layout.dropsUnknown) throw callError(name, `got an unexpected keyword argument '${key}'`);
     else warn(`'${key}' is not an argument of ${name}, and is ignored.${didYouMean(key, layout.named.keys())}`);
@@ -93,8 +113,10 @@ export function bindArguments<P extends Params>(
 
   const bound: Record<string, unknown> = { ...layout.blank };
   const missing: string[] = [];
-  for (const { key, parameter } of layout.inOrder) {
-    const value = given.get(key);
+  for (let index = 0; index < given.length; index++) {
+    const { key, parameter, isPreset } = layout.slots[index] as Layout['slots'][number];
+    const value = given[index];
+    if (value === undefined && isPreset) continue;
     if (value !== undefined) bound[key] = convert(name, key, parameter, value);
     else if (parameter.fallback !== undefined) bound[key] = convert(name, key, parameter, fresh(parameter.fallback));
     else missing.push(key);
@@ -123,9 +145,9 @@ function callError(name: string, problem: string): PyError {
   return new PyError('TypeError', `${name.slice(name.lastIndexOf('.') + 1)}() ${problem}`);
 }
 
-function tooManyPositional({ named, positional }: Layout, count: number): string {
+function tooManyPositional({ required, positional }: Layout, count: number): string {
   const most = positional.length;
-  const least = positional.filter((key) => named.get(key)?.fallback === undefined).length;
+  const least = positional.filter((key) => required.includes(key)).length;
   const range = least === most ? `${most}` : `from ${least} to ${most}`;
   const noun = least === 1 && most === 1 ? 'argument' : 'arguments';
   return `takes ${range} positional ${noun} but ${count} ${count === 1 ? 'was' : 'were'} given`;

@@ -6,6 +6,8 @@ import type { AnyFunction } from './function.ts';
 export interface FileClient {
   /** A path on this host that holds the file's current content, for reading only; undefined if there is none. */
   fetch(path: string, saltenv: string): string | undefined;
+  /** Reads what `fetch` has just given, as `readTextOrBytes` does. Only a client that can do so more cheaply has this. */
+  read?(localPath: string): string | Buffer;
   /** The file's digest and permission bits, without fetching it. */
   describe(path: string, saltenv: string): RemoteFile | undefined;
   listFiles(saltenv: string, prefix?: string): string[];

@@ -26,7 +26,7 @@ function markOrdered(value: Value): void {
     for (const item of value) markOrdered(item);
   } else if (value instanceof Dict && !value.ordered) {
     value.ordered = true;
-    value.each((_, item) => markOrdered(item));
+    value.each(markOrdered);
   }
 }
 

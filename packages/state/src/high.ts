@@ -18,22 +18,29 @@ export function isBookkeeping(key: Value): boolean {
 export function declarationsOf(id: Value, body: Value | undefined): Declaration[] {
   const found: Declaration[] = [];
   if (!(body instanceof Dict) || isBookkeeping(id)) return found;
-  for (const [module, args] of body) {
+  body.each((args, module) => {
     if (typeof module === 'string' && Array.isArray(args) && !isBookkeeping(module)) {
       found.push({ id, body, module, args });
     }
-  }
+  });
   return found;
 }
 
 /** The well-formed declarations of high data, in order. */
 export function declarations(high: Dict): Declaration[] {
-  return [...high].flatMap(([id, body]) => declarationsOf(id, body));
+  const found: Declaration[] = [];
+  high.each((body, id) => found.push(...declarationsOf(id, body)));
+  return found;
 }
 
 /** The first key and value of an argument such as `{mode: 644}`; undefined for anything but a dict with entries. */
 export function firstEntry(item: Value | undefined): [Value, Value] | undefined {
-  return item instanceof Dict ? item[Symbol.iterator]().next().value : undefined;
+  const key = firstKey(item);
+  return key === undefined ? undefined : [key, (item as Dict).get(key) as Value];
+}
+
+export function firstKey(item: Value | undefined): Value | undefined {
+  return item instanceof Dict ? item.firstKey() : undefined;
 }
 
 export function singleton(key: Value, value: Value): Dict {

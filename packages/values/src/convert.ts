@@ -58,7 +58,7 @@ function copyOnce(value: Value, copies: Map<Value, Value>): Value {
     const copy = new Dict();
     copy.ordered = value.ordered;
     copies.set(value, copy);
-    value.each((key, item) => copy.set(key, copyOnce(item, copies)));
+    value.each((item, key) => copy.set(key, copyOnce(item, copies)));
     return copy;
   }
   if (value instanceof Tuple) return new Tuple(value.items.map((item) => copyOnce(item, copies)));

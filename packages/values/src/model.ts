@@ -77,13 +77,17 @@ function hashText(key: Value): string {
 
 /** A Python dict: ordered, with any hashable key. `get` gives undefined for a missing key. */
 export class Dict implements Iterable<[Value, Value]> {
-  private readonly table = new Map<HashKey, Value>();
+  // Only declared: V8 sets fields up faster in a constructor, and nothing is made more often than a dict.
+  private declare readonly table: Map<HashKey, Value>;
   /** Keys that differ from their hash, such as `True`. Most dicts have none. */
-  private originals: Map<HashKey, Value> | undefined;
+  private declare originals: Map<HashKey, Value> | undefined;
   /** Whether Salt would hold an `OrderedDict` here, as it does for SLS data. `| yaml` sorts all other dicts. */
-  ordered = false;
+  declare ordered: boolean;
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
+    this.table = new Map();
+    this.originals = undefined;
+    this.ordered = false;
     if (entries) this.update(entries);
   }
 
@@ -101,7 +105,7 @@ export class Dict implements Iterable<[Value, Value]> {
 
   set(key: Value, value: Value): this {
     const hash = typeof key === 'string' ? key : hashKey(key);
-    if (hash !== key && !this.table.has(hash)) {
+    if (typeof key !== 'string' && hash !== key && !this.table.has(hash)) {
       this.originals ??= new Map();
       this.originals.set(hash, key);
     }
@@ -129,21 +133,25 @@ export class Dict implements Iterable<[Value, Value]> {
 
   /** Python's shallow `dict.update`. */
   update(entries: Iterable<readonly [Value, Value]>): this {
-    if (entries instanceof Dict) entries.each((key, value) => this.set(key, value));
+    if (entries instanceof Dict) entries.each((value, key) => this.set(key, value));
     else for (const entry of entries) this.set(entry[0], entry[1]);
     return this;
   }
 
   /** As `for...of`, without a pair for each entry: for the walks that every value goes through. */
-  each(visit: (key: Value, value: Value) => unknown): void {
-    if (this.originals) for (const [key, value] of this) visit(key, value);
-    else this.table.forEach((value, key) => void visit(key, value));
+  each(visit: (value: Value, key: Value) => unknown): void {
+    if (this.originals) for (const [key, value] of this) visit(value, key);
+    else this.table.forEach(visit);
   }
 
   copy(): Dict {
     const copy = new Dict(this);
     copy.ordered = this.ordered;
     return copy;
+  }
+
+  firstKey(): Value | undefined {
+    return this.originals ? this.keys()[0] : this.table.keys().next().value;
   }
 
   keys(): Value[] {

@@ -17,7 +17,7 @@ export function templateVariables(args: { readonly defaults: Value; readonly con
     throw new StateFailure('Context must be formed as a dict');
   if (truthy(args.defaults) && !(args.defaults instanceof Dict))
     throw new StateFailure('Defaults must be formed as a dict');
-  return new Dict([...(args.defaults instanceof Dict ? args.defaults : []), ...(args.context ?? [])]);
+  return new Dict(args.defaults instanceof Dict ? args.defaults : undefined).update(args.context ?? []);
 }
 
 /** Renders the file at `localPath`, which came from `url`. A binary file passes through. */
@@ -27,9 +27,10 @@ export function renderSource(
   localPath: string,
   { engine, saltenv, variables }: Template,
 ): Buffer {
-  const source = readTextOrBytes(localPath);
+  const saltUrl = parseSaltUrl(url);
+  const source = (saltUrl && context.files.read?.(localPath)) ?? readTextOrBytes(localPath);
   if (typeof source !== 'string' && !isUtf8(source) && isBinary(source)) return source;
-  const path = parseSaltUrl(url)?.path ?? localPath;
+  const path = saltUrl?.path ?? localPath;
   return Buffer.from(context.renderer.renderText({ source, path, localPath, saltenv, variables }, engine));
 }
 

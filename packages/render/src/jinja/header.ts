@@ -10,11 +10,12 @@ export interface Headed {
 }
 
 export function readHeader(text: string, { file, context }: RenderTask): Headed {
+  if (!text.startsWith('#!') && !text.startsWith('#jinja2:')) return headless(text);
   const [whole = '', shebang = '', payload = ''] = /^(#!(?!\/)[^\n]*\n)?#jinja2:([^\n]*)\n?/.exec(text) ?? [];
   const options = payload.trim() === '' ? undefined : parseOptions(payload);
   if (!options) {
     if (payload.trim() !== '') context.log.warning(`Ignoring the '#jinja2:' line of ${file}: it is not a JSON object`);
-    return { body: text, options: new Dict(), place: (error) => error };
+    return headless(text);
   }
   const headerLine = shebang ? 2 : 1;
   const shift = (position: SourcePosition): SourcePosition =>
@@ -25,6 +26,10 @@ export function readHeader(text: string, { file, context }: RenderTask): Headed 
     place: ({ reason, position, source, chain }) =>
       new SourceError(reason, shift(position), position.file === file ? text : source, chain.map(shift)),
   };
+}
+
+function headless(body: string): Headed {
+  return { body, options: new Dict(), place: (error) => error };
 }
 
 function parseOptions(payload: string): Dict | undefined {

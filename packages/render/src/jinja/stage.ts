@@ -32,10 +32,14 @@ export const jinjaStage: Stage = (input, task, argline) => {
   }
 };
 
+const LEGACY_OPTIONS = ['jinja_trim_blocks', 'jinja_lstrip_blocks'];
+
 function syntaxFor(task: RenderTask, optionName: string, header: Dict): Partial<Syntax> {
   const { opts, log } = task.context;
-  const legacy = ['trim_blocks', 'lstrip_blocks'].filter((name) => truthy(opts.get(`jinja_${name}`)));
-  const settings = [...(dictAt(opts, optionName) ?? []), ...legacy.map((name) => [name, true] as const), ...header];
+  const legacy = LEGACY_OPTIONS.filter((name) => truthy(opts.get(name)));
+  const configured = dictAt(opts, optionName);
+  if (legacy.length === 0 && !configured?.size && header.size === 0) return {};
+  const settings = [...(configured ?? []), ...legacy.map((name) => [name.slice('jinja_'.length), true] as const), ...header];
   try {
     const { syntax, unknown } = readSyntax(new Dict(settings.map(([key, value]) => [str(key).toLowerCase(), value])));
     for (const name of unknown) log.warning(`Jinja2 environment ${name} is not recognized`);

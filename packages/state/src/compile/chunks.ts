@@ -18,13 +18,12 @@ export function chunksOf({ id, body, module, args }: Declaration, orchestrationJ
   chunk.set('__id__', id);
 
   const names = new Map<string, Value>();
-  for (const arg of args) {
-    for (const [key, value] of arg instanceof Dict ? arg : []) {
-      if (key === 'names') for (const entry of Array.isArray(value) ? value : []) names.set(repr(entry), entry);
-      else if (key === 'name') chunk.set(key, typeof value === 'string' ? value : id);
-      else if (key !== 'state') chunk.set(key, value);
-    }
-  }
+  const take = (value: Value, key: Value): void => {
+    if (key === 'names') for (const entry of Array.isArray(value) ? value : []) names.set(repr(entry), entry);
+    else if (key === 'name') chunk.set(key, typeof value === 'string' ? value : id);
+    else if (key !== 'state') chunk.set(key, value);
+  };
+  for (const arg of args) if (arg instanceof Dict) arg.each(take);
   if (names.size === 0) return [chunk.set('fun', fun)];
   return [...names.values()].map((entry, index) =>
     forName(chunk, entry)

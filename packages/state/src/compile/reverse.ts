@@ -1,5 +1,5 @@
 import { compileGlob, Dict, deepCopy, hasGlob, str, type Value } from '@brine/values';
-import { type Declaration, declarations, field, firstEntry, listUnder, singleton } from '../high.ts';
+import { type Declaration, declarations, field, firstEntry, firstKey, listUnder, singleton } from '../high.ts';
 import type { Problems, Site, Spot } from '../problems.ts';
 import type { Exclusions } from './exclude.ts';
 import { extendDeclaration, reportUnknownTarget } from './extend.ts';
@@ -41,7 +41,7 @@ export function applyReverseRequisites(inputs: ReverseInputs): void {
   const reverser = new Reverser(inputs);
   for (const declaration of declarations(inputs.index.high)) {
     for (const arg of declaration.args) {
-      const key = firstEntry(arg)?.[0];
+      const key = firstKey(arg);
       if (key !== undefined && REVERSE_KEYS.has(key)) reverser.collect(declaration, arg as Dict, str(key));
     }
   }
@@ -165,7 +165,7 @@ class Reverser {
 
   private requisiteList(author: Declaration, target: Target, kind: string): Value[] {
     const { args } = this.addition(author, target);
-    let holder = args.find((arg) => firstEntry(arg)?.[0] === kind) as Dict | undefined;
+    let holder = args.find((arg) => firstKey(arg) === kind) as Dict | undefined;
     if (!holder) {
       holder = new Dict();
       args.push(holder);
@@ -186,7 +186,7 @@ class Reverser {
 }
 
 function soleKey(arg: Value): Value | undefined {
-  return arg instanceof Dict && arg.size === 1 ? firstEntry(arg)?.[0] : undefined;
+  return arg instanceof Dict && arg.size === 1 ? arg.firstKey() : undefined;
 }
 
 function describe({ id, body }: Declaration): string {

@@ -77,7 +77,8 @@ class StateVerifier {
   }
 
   private verifyArgument(arg: Dict): void {
-    const [key, value] = firstEntry(arg) ?? [null, null];
+    const key = arg.firstKey() ?? null;
+    const value = arg.get(key) ?? null;
     if (key === 'names') this.verifyNames(value, [arg, key]);
     const strict = STRICT.has(key);
     if (!REFERENCE_LISTS.has(key) || (value === null && !strict)) return;

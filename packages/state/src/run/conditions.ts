@@ -15,6 +15,7 @@ interface Finding {
 
 /** Evaluates `onlyif`, `unless` and `creates`, all of them. Gives the comment if any one skips the state. */
 export function reasonToSkip(context: Context, low: Dict): string | undefined {
+  if (!low.has('onlyif') && !low.has('unless') && !low.has('creates')) return undefined;
   const findings = [
     low.has('onlyif') ? checkAll(context, low, 'onlyif') : [],
     low.has('unless') ? checkAll(context, low, 'unless') : [],

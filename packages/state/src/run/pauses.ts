@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isJid, listDirIfExists, sleepSync, statIfExists, unlessMissing, writeFileAtomic } from '@brine/host';
 import { type Context, InvocationError } from '@brine/plugin';
@@ -6,6 +6,7 @@ import { Dict, dictAt, numberAt, pack, textAt, unpack } from '@brine/values';
 
 /** Stands for every state of a run. */
 export const EVERY_STATE = '__all__';
+const FOLDER = 'state_pause';
 const POLL_MS = 100;
 
 /** What operators have asked of state runs: by jid, then by state ID, a `duration` or `kill`. In Salt's layout. */
@@ -13,7 +14,7 @@ export class Pauses {
   private readonly folder: string;
 
   constructor(opts: Dict) {
-    this.folder = join(textAt(opts, 'cachedir') ?? '', 'state_pause');
+    this.folder = join(textAt(opts, 'cachedir') ?? '', FOLDER);
   }
 
   jids(): string[] {
@@ -44,6 +45,8 @@ export function awaitClearance(context: Context, low: Dict): boolean {
   const { opts, job } = context;
   const jid = textAt(low, '__orchestration_jid__') ?? job.jid;
   if (!isJid(jid)) return true;
+  // Nearly always there are no orders, and this is asked before every state.
+  if (!existsSync(`${textAt(opts, 'cachedir') ?? '.'}/${FOLDER}/${jid}`)) return true;
   const [pauses, since] = [new Pauses(opts), performance.now()];
   for (;;) {
     const all = pauses.read(jid);

@@ -13,17 +13,23 @@ export class RunCounter {
   }
 }
 
+let latest = { second: Number.NaN, text: '' };
+
+/** Thousands of states may start within one second. */
+function timeOfDay(second: number): string {
+  if (second !== latest.second) latest = { second, text: new Date(second * 1000).toTimeString().slice(0, 8) };
+  return latest.text;
+}
+
 /** Times one state. */
 export class Stopwatch {
   private readonly started = performance.now();
-  private readonly wallClock = new Date();
+  private readonly wallClock = Date.now();
 
   /** The local time of day, to the microsecond. */
   get startTime(): string {
-    const { wallClock } = this;
-    const clock = [wallClock.getHours(), wallClock.getMinutes(), wallClock.getSeconds()];
-    const micros = wallClock.getMilliseconds() * 1000 + Math.floor((this.started % 1) * 1000);
-    return `${clock.map((part) => String(part).padStart(2, '0')).join(':')}.${String(micros).padStart(6, '0')}`;
+    const micros = (this.wallClock % 1000) * 1000 + Math.floor((this.started % 1) * 1000);
+    return `${timeOfDay(Math.floor(this.wallClock / 1000))}.${String(micros).padStart(6, '0')}`;
   }
 
   /** In milliseconds. */
@@ -33,8 +39,9 @@ export class Stopwatch {
 }
 
 export function resultOf(outcome: Outcome, name: Value, order = USUAL_ORDER): Dict {
-  const parts = { ...outcome, name: outcome.name ?? name, changes: toValue(outcome.changes ?? new Dict()) };
-  const result = new Dict(order.map((key) => [key, parts[key]]));
+  const parts = { result: outcome.result, comment: outcome.comment, name: outcome.name ?? name, changes: toValue(outcome.changes ?? new Dict()) };
+  const result = new Dict();
+  for (const key of order) result.set(key, parts[key]);
   return outcome.extra ? result.update(toValue(outcome.extra) as Dict) : result;
 }
 

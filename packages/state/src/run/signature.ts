@@ -1,4 +1,4 @@
-import { type AnyState, acceptsKeyword, type Context, collectsKeywords, requiredParams } from '@brine/plugin';
+import { type AnyState, acceptsKeyword, type Context, collectsKeywords, isNamedParam, requiredParams } from '@brine/plugin';
 import { Dict, deepCopy, didYouMean, str, truthy, typeName, type Value } from '@brine/values';
 import { field, functionOf, isBookkeeping } from '../high.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';
@@ -18,6 +18,7 @@ function providersOf(low: Dict): Dict {
 
 /** The context in which a chunk's `provider` stands over the `providers` option. */
 export function withProviders(context: Context, low: Dict): Context {
+  if (!low.has('provider')) return context;
   const chosen = providersOf(low);
   if (chosen.size === 0) return context;
   const usual = context.opts.get('providers');
@@ -47,6 +48,7 @@ export function resolveState(context: Context, low: Dict): AnyState | string[] {
     if (truthy(low.get(key)) && !declares(state, key)) faults.push(`The '${key}' argument is not supported`);
   }
   if (
+    low.has('provider') &&
     !declares(state, 'provider') &&
     providersOf(low)
       .keys()
@@ -75,7 +77,7 @@ export function umaskOf(low: Dict): number | undefined {
 }
 
 export function declares(state: AnyState, key: Value): boolean {
-  return typeof key === 'string' && Object.hasOwn(state.params, key) && state.params[key]?.role === 'named';
+  return typeof key === 'string' && isNamedParam(state.params, key);
 }
 
 /** A copy of the chunk's arguments that are meant for the state itself. */
@@ -89,7 +91,7 @@ export function argumentsFor(state: AnyState, low: Dict): Dict {
     UNSUPPORTED.includes(key as string) ||
     forConditions.includes(key as string);
   const args = new Dict();
-  low.each((key, value) => {
+  low.each((value, key) => {
     if (declares(state, key) || !isForExecutor(key)) args.set(key, typeof value === 'object' ? deepCopy(value) : value);
   });
   return args;

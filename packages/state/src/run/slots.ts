@@ -12,10 +12,10 @@ export function fillSlots(context: Context, args: Dict): void {
   const fill = (value: Value): Value =>
     typeof value === 'string' && value.startsWith(SLOT) ? evaluate(context, value) : value;
   const fillMembers = (value: Value): Value => {
-    if (value instanceof Dict) for (const [key, member] of value) value.set(key, fill(member));
+    if (value instanceof Dict) value.each((member, key) => typeof member === 'string' && value.set(key, fill(member)));
     return fill(value);
   };
-  for (const [key, value] of args) args.set(key, Array.isArray(value) ? value.map(fillMembers) : fillMembers(value));
+  args.each((value, key) => args.set(key, Array.isArray(value) ? value.map(fillMembers) : fillMembers(value)));
 }
 
 /** Evaluates `__slot__:salt:module.function(arg, key=value).path.in.result ~ text to append`. */

@@ -12,7 +12,7 @@ import {
   truthy,
   type Value,
 } from '@brine/values';
-import { appendTo, declarationsOf, field, firstEntry, listUnder, singleton } from '../high.ts';
+import { appendTo, declarationsOf, field, firstKey, listUnder, singleton } from '../high.ts';
 import type { Problems, Site, SourceFile } from '../problems.ts';
 import { Catalog, type FileLocation, renderFile } from './catalog.ts';
 import { type Include, SlsReader } from './sls-contents.ts';
@@ -195,7 +195,7 @@ class Gatherer {
   private assignOrder(states: Dict): void {
     for (const [id, body] of states) {
       for (const { module, args } of declarationsOf(id, body)) {
-        if (module.startsWith('_') || args.some((arg) => firstEntry(arg)?.[0] === 'order')) continue;
+        if (module.startsWith('_') || args.some((arg) => firstKey(arg) === 'order')) continue;
         args.push(singleton('order', this.nextOrder++));
       }
     }
