@@ -58,7 +58,7 @@ export class FileView {
   find(path: string, saltenv: string): ServedFile | undefined {
     for (const backend of this.backends) {
       const file = backend.find(path, saltenv);
-      if (file) return { ...file, backend: backend.name };
+      if (file) return { path: file.path, localPath: file.localPath, stats: file.stats, backend: backend.name };
     }
     return undefined;
   }

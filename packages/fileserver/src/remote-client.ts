@@ -1,7 +1,18 @@
 import { lstatSync, writeFileSync } from 'node:fs';
 import { readTextOrBytes, replaceFile, unlessMissing } from '@brine/host';
 import { CommandError, type FileClient, type MasterChannel, type RemoteFile } from '@brine/plugin';
-import { Dict, dict, type Fields, repr, sequenceItems, str, TextCache, textAt, toBytes, type Value } from '@brine/values';
+import {
+  Dict,
+  dict,
+  type Fields,
+  repr,
+  sequenceItems,
+  str,
+  TextCache,
+  textAt,
+  toBytes,
+  type Value,
+} from '@brine/values';
 import { cachePath, prepareCachePath } from './cache.ts';
 import { hashFile, startHash } from './hashes.ts';
 import { MANIFEST_COMMAND, Manifest, readManifest } from './manifest.ts';

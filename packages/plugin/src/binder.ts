@@ -36,7 +36,10 @@ function layoutOf(params: Params): Layout {
       named: new Map(named.map(([key], index) => [key, index])),
       slots: named.map(([key, parameter]) => ({ key, parameter, isPreset: presets.has(key) })),
       // JSON.parse gives an object of fixed shape, where adding keys would give a hash table.
-      blank: Object.assign(JSON.parse(`{${keys.map((key) => `${JSON.stringify(key)}:null`)}}`), Object.fromEntries(presets)),
+      blank: Object.assign(
+        JSON.parse(`{${keys.map((key) => `${JSON.stringify(key)}:null`)}}`),
+        Object.fromEntries(presets),
+      ),
       required: named.filter(([, p]) => p.fallback === undefined).map(([key]) => key),
       positional: entries.slice(0, firstCollector < 0 ? undefined : firstCollector).map(([name]) => name),
       rest: withRole('rest'),
@@ -104,7 +107,8 @@ export function bindArguments<P extends Params>(
   kwargs?.each((value, rawKey) => {
     const key = str(rawKey);
     const index = layout.named.get(key);
-    if (index !== undefined && given[index] !== undefined) throw callError(name, `got multiple values for argument '${key}'`);
+    if (index !== undefined && given[index] !== undefined)
+      throw callError(name, `got multiple values for argument '${key}'`);
     if (index !== undefined) given[index] = value;
     else if (layout.keywords !== undefined) extra.set(key, value);
     else if (!layout.dropsUnknown) throw callError(name, `got an unexpected keyword argument '${key}'`);

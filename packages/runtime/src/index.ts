@@ -17,6 +17,7 @@ export * from './returners/workers.ts';
 export * from './running-jobs.ts';
 export * from './sources.ts';
 export { SPAWNED_CALL_FD } from './spawn-call.ts';
+export { isStateRun } from './state-runs.ts';
 export * from './workers/pool.ts';
 export * from './workers/serve.ts';
 export * from './workers/worker.ts';

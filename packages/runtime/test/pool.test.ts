@@ -36,6 +36,17 @@ it('keeps a worker warm, and retires it when idle', async () => {
   expect(await pid()).not.toBe(first);
 });
 
+it('starts one worker ahead of its task, and retires it if none comes', async () => {
+  const { pool, pid } = startPool({ idleMs: 300, maxWorkers: 2 });
+  pool.warmUp();
+  pool.warmUp();
+  expect(pool.size).toBe(1);
+  expect([typeof (await pid()), pool.size]).toEqual(['number', 1]);
+  await waitFor('the worker to retire', () => pool.size === 0);
+  pool.warmUp();
+  await waitFor('the unused worker to retire', () => pool.size === 0);
+});
+
 it('runs tasks at the same time', async () => {
   const { shell, folder } = startPool({ maxWorkers: 2 });
   const meet = (mine: string, theirs: string) =>

@@ -78,9 +78,9 @@ function hashText(key: Value): string {
 /** A Python dict: ordered, with any hashable key. `get` gives undefined for a missing key. */
 export class Dict implements Iterable<[Value, Value]> {
   // Only declared: V8 sets fields up faster in a constructor, and nothing is made more often than a dict.
-  private declare readonly table: Map<HashKey, Value>;
+  declare private readonly table: Map<HashKey, Value>;
   /** Keys that differ from their hash, such as `True`. Most dicts have none. */
-  private declare originals: Map<HashKey, Value> | undefined;
+  declare private originals: Map<HashKey, Value> | undefined;
   /** Whether Salt would hold an `OrderedDict` here, as it does for SLS data. `| yaml` sorts all other dicts. */
   declare ordered: boolean;
 

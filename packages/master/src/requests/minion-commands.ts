@@ -1,13 +1,13 @@
 import type { ServiceDesk } from '@brine/events';
 import { FILE_COMMANDS } from '@brine/fileserver';
-import type { WorkerPool } from '@brine/runtime';
+import { isStateRun, type WorkerPool } from '@brine/runtime';
 import { Dict, dict, dictAt, pack, textAt, truthy, type Value } from '@brine/values';
 import type { AcceptedKey } from '../auth/accepted-keys.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Returns } from '../jobs/returns.ts';
 import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { Observed, Surroundings } from '../surroundings.ts';
 import { MinionEvents } from './minion-events.ts';
 
 /** The minion that sent a request. */
@@ -43,13 +43,17 @@ const PILLAR_TIMEOUT_MS = 180_000;
 const MAX_GRAINS_BYTES = 4 * 1024 * 1024;
 
 /** The only names that a minion can call. */
-export function minionCommands(scope: Surroundings, parts: CommandParts): ReadonlyMap<string, MinionCommand> {
+export function minionCommands(scope: Observed, parts: CommandParts): ReadonlyMap<string, MinionCommand> {
   const { opts } = scope;
   const files = async (command: string, load: Dict): Promise<Value> =>
     parts.filePool.run({ name: 'file', argument: [command, load] });
   const withEffect = (effect: (load: Dict, sender: Sender) => Value | Promise<Value>): MinionCommand => ({
     anonymous: false,
     run: (load, sender) => sender.once(async () => effect(load, sender)),
+  });
+  // These workers then start while the minion's does, and not each in its turn.
+  scope.activity.on('publish', (load) => {
+    if (isStateRun(load)) for (const pool of [parts.filePool, parts.pillarPool]) pool.warmUp();
   });
   const events = new MinionEvents(scope);
   const tops: MinionCommand = truthy(opts.get('master_tops'))

@@ -29,7 +29,10 @@ export function createLoader({ context, templates, request, makesData }: RenderT
       const localPath = locate(file);
       if (localPath === undefined) return undefined;
       overseerOf(context)?.importing(file, localPath);
-      const source = decodeSource((!posix.isAbsolute(file) && templates.read?.(localPath)) || readTextOrBytes(localPath), file);
+      const source = decodeSource(
+        (!posix.isAbsolute(file) && templates.read?.(localPath)) || readTextOrBytes(localPath),
+        file,
+      );
       return { source: makesData ? withoutBom(source) : source, file };
     },
   };

@@ -39,7 +39,11 @@ function syntaxFor(task: RenderTask, optionName: string, header: Dict): Partial<
   const legacy = LEGACY_OPTIONS.filter((name) => truthy(opts.get(name)));
   const configured = dictAt(opts, optionName);
   if (legacy.length === 0 && !configured?.size && header.size === 0) return {};
-  const settings = [...(configured ?? []), ...legacy.map((name) => [name.slice('jinja_'.length), true] as const), ...header];
+  const settings = [
+    ...(configured ?? []),
+    ...legacy.map((name) => [name.slice('jinja_'.length), true] as const),
+    ...header,
+  ];
   try {
     const { syntax, unknown } = readSyntax(new Dict(settings.map(([key, value]) => [str(key).toLowerCase(), value])));
     for (const name of unknown) log.warning(`Jinja2 environment ${name} is not recognized`);

@@ -53,6 +53,11 @@ export class WorkerPool {
     }
   }
 
+  /** Starts a worker for a task that is about to come, unless there is one. */
+  warmUp(): void {
+    if (this.workers.size === 0 && !this.closedBecause) this.park(this.start());
+  }
+
   /** Later tasks get new workers. Those that are busy finish first. */
   renew(): void {
     for (const worker of this.workers) this.outdated.add(worker);

@@ -39,7 +39,12 @@ export class Stopwatch {
 }
 
 export function resultOf(outcome: Outcome, name: Value, order = USUAL_ORDER): Dict {
-  const parts = { result: outcome.result, comment: outcome.comment, name: outcome.name ?? name, changes: toValue(outcome.changes ?? new Dict()) };
+  const parts = {
+    result: outcome.result,
+    comment: outcome.comment,
+    name: outcome.name ?? name,
+    changes: toValue(outcome.changes ?? new Dict()),
+  };
   const result = new Dict();
   for (const key of order) result.set(key, parts[key]);
   return outcome.extra ? result.update(toValue(outcome.extra) as Dict) : result;

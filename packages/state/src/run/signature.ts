@@ -1,4 +1,11 @@
-import { type AnyState, acceptsKeyword, type Context, collectsKeywords, isNamedParam, requiredParams } from '@brine/plugin';
+import {
+  type AnyState,
+  acceptsKeyword,
+  type Context,
+  collectsKeywords,
+  isNamedParam,
+  requiredParams,
+} from '@brine/plugin';
 import { Dict, deepCopy, didYouMean, str, truthy, typeName, type Value } from '@brine/values';
 import { field, functionOf, isBookkeeping } from '../high.ts';
 import { GLOBAL_ARGUMENTS } from '../keywords.ts';

@@ -152,10 +152,10 @@ class Packer {
   private dict(dict: Dict, depth: number): void {
     if (dict.size < 16) this.byte(0x80 | dict.size);
     else this.longSize(0xde, dict.size);
-    for (const [key, item] of dict) {
+    dict.each((item, key) => {
       this.write(key, depth + 1);
       this.write(item, depth + 1);
-    }
+    });
   }
 
   private collection(type: number, items: readonly Value[], depth: number): void {
