@@ -29,7 +29,7 @@ const FOR_NODE = {
 } satisfies BuildOptions;
 
 /** These hold the whole library, and use little of it in one run. They share a pack, which is split at each `import()`. */
-const WITH_LIBRARY = /^(salt-call|spawned-call|(job|pillar|runner|reactor|extension|returner)-worker)$/;
+const WITH_LIBRARY = /^(complete|salt-call|spawned-call|(job|pillar|runner|reactor|extension|returner)-worker)$/;
 
 // Otherwise a lazy import would start Node's slower module loader.
 const WHOLE = { format: 'cjs', supported: { 'dynamic-import': false }, lineLimit: 200 } as const;
@@ -126,6 +126,9 @@ async function main(): Promise<void> {
   // Apart, so that only the members of a cluster load it.
   replace(join(dist, 'postgres-driver.cjs'), bundleAlone(join(root, 'packages/store/src/postgres/driver.ts')));
   replace(join(dist, 'pam_check.py'), readFileSync(join(root, 'packages/master/src/access/pam_check.py')));
+  for (const file of readdirSync(join(root, 'completions'))) {
+    replace(join(dist, 'completions', file), readFileSync(join(root, 'completions', file)));
+  }
   const python = join(root, 'packages/python/py');
   for (const file of readdirSync(python, { recursive: true, encoding: 'utf8' })) {
     if (file.endsWith('.py')) replace(join(dist, 'python', file), readFileSync(join(python, file)));

@@ -108,6 +108,31 @@ it('previews, tries and confirms a state run', async () => {
   expect(await page.locator('tbody tr').count()).toBe(2);
 });
 
+it("draws a run's graph, and explains a state from a minion's page", async () => {
+  const states = {
+    fetch: { 'cmd.run': [{ name: 'sleep 1' }] },
+    user: 'test.nop',
+    folder: { 'test.nop': [{ require: ['user'] }] },
+    [MARKUP]: { 'test.fail_without_changes': [{ require: ['fetch', 'folder'] }] },
+  };
+  fleet.write('states/top.sls', 'base: {web1: [chain]}');
+  fleet.write('states/chain.sls', JSON.stringify(states, null, 1));
+  const { stdout } = await fleet.run('salt', ['--async', 'web1', 'state.apply']);
+  await open(`jobs/${/\d{20}/.exec(stdout)}`);
+  await press('Show the graph');
+  await see(/critical path: 2 states/);
+  expect(await page.locator('.graph g.critical title').allTextContents()).toEqual([
+    'fetch: cmd.run sleep 1',
+    `${MARKUP}: test.fail_without_changes ${MARKUP}`,
+  ]);
+  await page.screenshot({ path: '/tmp/lead/graph.png' });
+  await open('minions/web1');
+  await page.getByLabel("A state's ID").fill(MARKUP);
+  await page.screenshot({ path: '/tmp/lead/minion.png' });
+  await press('Explain the state');
+  await see(/waits for +folder: test.nop, by require/);
+});
+
 it('accepts only the key whose fingerprint was shown', async () => {
   const offer = () => fleet.write(`master/pki/minions_pre/${MARKUP}`, generateKeyPair(2048).publicPem);
   const accept = async (meanwhile?: () => void) => {

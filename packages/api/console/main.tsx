@@ -9,6 +9,7 @@ import './styles/base.css';
 import './styles/shell.css';
 import './styles/parts.css';
 import './styles/pages.css';
+import './styles/graph.css';
 
 function App() {
   // Undefined until the server has said whether there is a session.

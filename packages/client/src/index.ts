@@ -2,6 +2,7 @@ export { type BatchEvent, type BatchOptions, runInBatches } from './batch.ts';
 export { type BatchRecord, listBatches, requestBatchStop } from './batch-register.ts';
 export { LocalClient, type RunningJob } from './client.ts';
 export * from './credentials.ts';
+export { describeExplanation } from './explanations.ts';
 export type { Job, JobTarget, Outcome, Patience, Publication, Returned, Silent } from './job.ts';
 export { type MasterLink, socketLink } from './link.ts';
 export * from './master-calls.ts';

@@ -17,7 +17,7 @@ const COMMON_STATES = `
 
 /** What Brine adds to Salt. */
 const OWN =
-  /^drift\.|^state\.(plan|apply_plan)$|^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
+  /^drift\.|\.explain$|^state\.(plan|apply_plan)$|^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
 
 test('the states that real trees use are all present', () => {
   const states = modules.filter(({ kind }) => kind === 'states');

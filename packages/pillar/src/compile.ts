@@ -1,8 +1,11 @@
 import { SALT_VERSION } from '@brine/grains';
-import { CommandError, type Context, type PillarRequest } from '@brine/plugin';
-import { Dict, deepCopy, repr, textsAt } from '@brine/values';
+import { CommandError, type Context, type PillarQuestion, type PillarRequest, secretsOf } from '@brine/plugin';
+import { Dict, deepCopy, repr, textsAt, type Value } from '@brine/values';
 import { decryptNamedKeys } from './decrypt.ts';
+import { explainKey } from './explain.ts';
 import { addExternalPillar } from './external.ts';
+import { type Origins, traceOrigins } from './origins.ts';
+import { EXPLANATION } from './question.ts';
 import { loadLayers } from './sls.ts';
 import { PillarTree } from './tree.ts';
 
@@ -21,10 +24,27 @@ export function compilePillar(context: Context, request: PillarRequest = {}): Di
   if (nesting >= MAX_NESTING) throw new CommandError('A pillar template keeps asking for pillar to be compiled');
   nesting++;
   try {
-    return compileTree(new PillarTree(context, request), request);
+    const origins = request.explain && traceOrigins(context);
+    const tree = new PillarTree(context, request);
+    const pillar = compileTree(tree, request);
+    return request.explain && origins ? withExplanation(tree, pillar, origins, request.explain) : pillar;
   } finally {
     nesting--;
   }
+}
+
+function withExplanation(tree: PillarTree, pillar: Dict, origins: Origins, question: PillarQuestion): Dict {
+  const { opts } = tree.context;
+  const merging = { strategy: tree.strategy, mergesLists: tree.option('pillar_merge_lists') };
+  // Judged where it stands, since an overridden secret is no longer in the pillar.
+  const mask = (path: readonly Value[], value: Value): Value => {
+    if (question.unmask) return value;
+    const alone = path.reduceRight((inner, key) => new Dict([[key, inner]]), value) as Dict;
+    const secrets = secretsOf({ opts, pillar: alone.set('secret_pillar', pillar.get('secret_pillar') ?? []) });
+    return secrets.mask(value);
+  };
+  const showing = { mask, showsOverridden: !question.isRemote };
+  return pillar.set(EXPLANATION, explainKey(pillar, origins.of(pillar), question, merging, showing));
 }
 
 function compileTree(tree: PillarTree, request: PillarRequest): Dict {

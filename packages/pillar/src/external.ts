@@ -1,6 +1,8 @@
 import { errorMessage } from '@brine/host';
 import { InvocationError, type PillarRequest } from '@brine/plugin';
 import { Dict, deepCopy, SourceError, sequenceItems, str, textsAt, truthy, typeName, type Value } from '@brine/values';
+import { changesBetween } from './explain.ts';
+import { originsOf } from './origins.ts';
 import { withoutSecrets } from './redact.ts';
 import { SourceFailure } from './source.ts';
 import { findSource } from './sources/index.ts';
@@ -9,9 +11,13 @@ import type { PillarTree } from './tree.ts';
 /** Merges what each entry of `ext_pillar` gives over `start`, in turn. */
 export function addExternalPillar(tree: PillarTree, start: Dict, request: PillarRequest): Dict {
   let pillar = start;
+  const origins = originsOf(tree.context);
   for (const [name, setting] of entriesOf(tree, request.ext)) {
     try {
+      const before = origins && deepCopy(pillar);
       const data = readSource(tree, name, setting, pillar, request);
+      if (before) origins.edited(`ext_pillar ${name}`, pillar, changesBetween(before, pillar));
+      origins?.given(`ext_pillar ${name}`, data);
       if (data !== pillar) tree.errors.push(...(sequenceItems(data.pop('_errors')) ?? []).map(str));
       // A source may give back the very pillar that it was handed.
       if (data !== pillar && truthy(data)) pillar = tree.mergeAll([pillar, data]);

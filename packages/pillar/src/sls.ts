@@ -1,6 +1,7 @@
 import { findSls } from '@brine/fileserver';
 import type { Rendered } from '@brine/plugin';
 import { Dict, dictAt, repr, type SourcePosition, str, truthy, type Value } from '@brine/values';
+import { originsOf } from './origins.ts';
 import { type Assignment, assignPillar } from './top.ts';
 import type { PillarTree } from './tree.ts';
 
@@ -59,6 +60,7 @@ class SlsLoader {
     const rendered = this.tree.render(file, saltenv, sls, `Rendering SLS '${sls}'`, defaults);
     const data = rendered?.data instanceof Dict ? rendered.data : undefined;
     this.seen.set(sls, data);
+    if (rendered) originsOf(this.tree.context)?.rendered(file.path, rendered);
     if (!data && truthy(rendered?.data)) {
       this.tree.report(`SLS '${sls}' does not render to a dictionary`, { file: file.path, line: 1, column: 1 });
     }
@@ -100,7 +102,13 @@ class SlsLoader {
       this.seen.has(sls) ? this.seen.get(sls) : this.load(sls, position, defaults),
     );
     this.depth--;
-    return layers.flatMap((data) => (data && data.size > 0 ? [nestUnder(key, data)] : []));
+    return layers.flatMap((data) => (data && data.size > 0 ? [this.nested(key, data)] : []));
+  }
+
+  private nested(key: string | undefined, data: Dict): Dict {
+    const nested = nestUnder(key, data);
+    originsOf(this.tree.context)?.wrapped(nested, data, (inner) => nestUnder(key, inner));
+    return nested;
   }
 
   /** Salt looks a relative name up from the root as well as beside the including file, and takes both. */

@@ -19,6 +19,7 @@ import {
   textsAt,
   truthy,
 } from '@brine/values';
+import { originsOf } from './origins.ts';
 import { withoutSecrets } from './redact.ts';
 
 /** `pillar_roots` as one minion sees it during one compilation, and the faults found so far. */
@@ -90,13 +91,16 @@ export class PillarTree {
   }
 
   /** Merges each layer over those before it, into a new dict. */
-  mergeAll([first = new Dict(), ...rest]: readonly Dict[]): Dict {
+  mergeAll(layers: readonly Dict[]): Dict {
+    const [first = new Dict(), ...rest] = layers;
     const mergeLists = this.option('pillar_merge_lists');
     // `merge` copies all that came before, for each layer: too slow for the usual strategy and hundreds of files.
     const isRecursive = this.strategy === 'smart' || this.strategy === 'recurse';
     const add = (merged: Dict, layer: Dict): Dict =>
       isRecursive ? deepUpdate(merged, deepCopy(layer), mergeLists) : merge(merged, layer, this.strategy, mergeLists);
-    return rest.reduce(add, deepCopy(first));
+    const merged = rest.reduce(add, deepCopy(first));
+    originsOf(this.context)?.merged(merged, layers);
+    return merged;
   }
 
   /** Undefined, with the fault reported, if the file does not render. `subject` opens the message. */

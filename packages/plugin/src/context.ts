@@ -12,6 +12,8 @@ export interface Job {
   readonly publication: Dict;
   /** The job's return code. A function sets it to report failure while still returning data. */
   retcode: number;
+  /** Of its latest state run, for the console's graph. Each link is `[earlier, later, kind]`, by places in `results`. */
+  requisites?: { readonly results: Dict; readonly links: Value[] };
 }
 
 export interface SpawnedCall {

@@ -77,7 +77,17 @@ export interface PillarRequest {
   readonly ext?: Dict | null;
   /** What the minion passes to the sources of `ext_pillar`. */
   readonly extraMinionData?: Dict | null;
+  /** The pillar then also tells where this key's values come from. */
+  readonly explain?: PillarQuestion;
 }
+
+export type PillarQuestion = {
+  readonly key: string;
+  readonly delimiter: string;
+  readonly unmask: boolean;
+  /** A minion is not told the values that were overridden: they may be other minions' secrets. */
+  readonly isRemote?: boolean;
+};
 
 /** The minion that a job runs on. Under `salt-call` there is no daemon, and this process stands in for it. */
 export interface MinionControl {

@@ -1,4 +1,4 @@
-import { showPillarTop } from '@brine/pillar';
+import { EXPLAIN_PARAMS, explainPillar, showPillarTop } from '@brine/pillar';
 import { type Context, param } from '@brine/plugin';
 import { Dict, dict, dictAt, truthy } from '@brine/values';
 import { defineRunner, type RunnerContext } from './context.ts';
@@ -37,6 +37,19 @@ const showPillar = defineRunner({
   },
 });
 
+const explain = defineRunner({
+  name: 'pillar.explain',
+  doc: "Names the file and line that set each value at or below a key of a minion's pillar, and those that it overrode, with their values.",
+  params: { key: param.text(), minion: param.text(), ...EXPLAIN_PARAMS },
+  outputter: 'explain',
+  run(context, { key, minion, ...args }) {
+    if (!context.minionData().has(minion)) {
+      context.warn(`The master has no grains of '${minion}', so this pillar is compiled without any`);
+    }
+    return explainPillar(standIn(context, minion), key, args);
+  },
+});
+
 const CACHE_PARAMS = {
   minion: param.text('*'),
   kwargs: param.ignoredKeywords(),
@@ -64,4 +77,4 @@ const clearCache = defineRunner({
   },
 });
 
-export const pillarRunners = [showTop, showPillar, showCache, clearCache];
+export const pillarRunners = [explain, showTop, showPillar, showCache, clearCache];

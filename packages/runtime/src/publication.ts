@@ -12,7 +12,13 @@ export function publishedFunctions(publication: Dict): string[] {
 export function runPublication(context: Context): Dict {
   const { publication } = context.job;
   const [names, words] = [publishedFunctions(publication), listAt(publication, 'arg') ?? []];
-  if (!listAt(publication, 'fun')) return dict(runOne(context, names[0] as string, words));
+  if (!listAt(publication, 'fun')) {
+    const result = runOne(context, names[0] as string, words);
+    const { requisites } = context.job;
+    // They belong to the job's own run, and not to one that a function of the job has started.
+    const isOwn = requisites && requisites.results === result.return && requisites.links.length > 0;
+    return dict({ ...result, requisites: isOwn ? requisites.links : undefined });
+  }
 
   const results = names.map((name, index) => {
     const own = words[index];

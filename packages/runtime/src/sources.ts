@@ -23,6 +23,7 @@ export function pillarLoad({ opts, grains }: Pick<MinionData, 'opts' | 'grains'>
     pillar_override: request.override ?? {},
     extra_minion_data: extraMinionData(opts),
     ext: request.ext ?? undefined,
+    explain: request.explain && { ...request.explain },
     ver: '2',
   });
 }

@@ -1,7 +1,8 @@
 export { type CompileOptions, compileTree, type Program } from './compile/compile.ts';
-export { toDot } from './compile/dot.ts';
+export { GRAPH_FORMATS, requisitesOfRun } from './compile/drawing.ts';
 export { type Step, withNeeds } from './compile/step.ts';
 export { verifyHigh } from './compile/verify.ts';
+export { Explainer } from './explain.ts';
 export { listUnder, tagOf } from './high.ts';
 export { option, withMasterOptions } from './options.ts';
 export { type PlannedState, planProgram } from './plan/planner.ts';

@@ -1,6 +1,7 @@
 import type { JobList, MinionDetail } from '../../src/console/shapes.ts';
 import { Ago, Card, Empty, Heading, Loaded } from '../parts/basics.tsx';
 import { Search } from '../parts/controls.tsx';
+import { Explain } from '../parts/explain.tsx';
 import { JobTable } from '../parts/job-table.tsx';
 import { LastHighstate, Presence } from '../parts/standing.tsx';
 import { link } from '../route.ts';
@@ -51,6 +52,7 @@ export function Minion({ subject: id, query, viewer }: PageProps) {
               <Card title="Recent jobs" aside={<a href={link('jobs', '', { minion: id })}>All its jobs</a>}>
                 {jobs.data && <JobTable rows={jobs.data.rows} none="It has returned for no recent job." />}
               </Card>
+              {viewer.may.includes('run') && <Explain minion={id} />}
               <Card title="Grains" aside={grains && <Search name="grain" label="Filter grains" query={query} />}>
                 {!grains?.length && (
                   <Empty>{grains ? 'No grain matches.' : 'Your rules do not include the runner cache.grains.'}</Empty>

@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
-import type { Result, StateResult } from '../../src/console/shapes.ts';
+import type { Result, RunGraph, StateResult } from '../../src/console/shapes.ts';
 import { counted, duration } from '../format.ts';
 import { useView } from '../server.ts';
 import { Badge, Loaded, type Tone } from './basics.tsx';
+import { Graph } from './graph.tsx';
 
 /** In the order in which they are shown. */
 const TONES: Readonly<Record<StateResult['outcome'], Tone>> = {
@@ -20,13 +21,12 @@ const MAX_COLOURED_LINES = 2000;
 export function MinionResult({ jid, minion }: { jid: string; minion: string }) {
   const live = useView<Result>('result', { jid, minion });
   return (
-    <Loaded live={live}>
-      {(result) => ('text' in result ? <pre>{result.text}</pre> : <States states={result.states} />)}
-    </Loaded>
+    <Loaded live={live}>{(result) => ('text' in result ? <pre>{result.text}</pre> : <States {...result} />)}</Loaded>
   );
 }
 
-function States({ states }: { states: readonly StateResult[] }) {
+function States({ states, graph }: { states: readonly StateResult[]; graph?: RunGraph | null }) {
+  const [showsGraph, setShowsGraph] = useState(false);
   const [showsAll, setShowsAll] = useState(false);
   const sorted = states.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome));
   const unchanged = states.filter(({ outcome }) => outcome === 'unchanged').length;
@@ -39,7 +39,13 @@ function States({ states }: { states: readonly StateResult[] }) {
         <button type="button" class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
           {showsAll ? 'Hide' : 'Show'} {counted(unchanged, 'unchanged state')}
         </button>
+      )}{' '}
+      {graph && (
+        <button type="button" class="link" aria-expanded={showsGraph} onClick={() => setShowsGraph(!showsGraph)}>
+          {showsGraph ? 'Hide' : 'Show'} the graph
+        </button>
       )}
+      {graph && showsGraph && <Graph graph={graph} states={states} tones={TONES} />}
     </>
   );
 }

@@ -179,7 +179,18 @@ export interface StateResult {
   readonly changes: string | null;
 }
 
-export type Result = { readonly states: readonly StateResult[] } | { readonly text: string };
+export interface RunGraph {
+  /** `state` is a place in the run's states. */
+  readonly nodes: readonly { state: number; column: number; row: number; isCritical: boolean }[];
+  /** Between places in `nodes`. */
+  readonly edges: readonly { from: number; to: number; requisite: string; isCritical: boolean }[];
+  readonly critical: { readonly count: number; readonly ms: number };
+  /** False if only the critical path is drawn. */
+  readonly isWhole: boolean;
+}
+
+export type Result =
+  { readonly states: readonly StateResult[]; readonly graph?: RunGraph | null } | { readonly text: string };
 
 export interface Command {
   readonly target: string;

@@ -24,6 +24,8 @@ export interface Flag {
 export interface Reader {
   /** Completes "expected ...". */
   readonly expected: string;
+  /** For completion. */
+  readonly choices?: readonly string[];
   convert(text: string): Value | undefined;
 }
 
@@ -52,7 +54,11 @@ export const BOOLEAN: Reader = {
 export const PATH: Reader = { expected: 'a path', convert: (text) => (text === '' ? undefined : resolve(text)) };
 
 export function oneOf(choices: readonly string[]): Reader {
-  return { expected: `one of ${choices.join(', ')}`, convert: (text) => (choices.includes(text) ? text : undefined) };
+  return {
+    choices,
+    expected: `one of ${choices.join(', ')}`,
+    convert: (text) => (choices.includes(text) ? text : undefined),
+  };
 }
 
 export function unsupported(names: string, key: string, value?: string): Flag {
@@ -66,6 +72,13 @@ export const COMMON_FLAGS: readonly Flag[] = [
   { names: '-V --versions-report', key: 'versions_report', help: 'Show the versions of Brine, Node and the system.' },
   { names: '-c --config-dir', key: 'config_dir', value: 'DIR', help: 'Default: $SALT_CONFIG_DIR, or /etc/salt.' },
   { names: '--saltfile', key: 'saltfile', value: 'FILE', help: 'Read default options from this file.' },
+  {
+    names: '--shell-completion',
+    key: 'shell_completion',
+    value: 'SHELL',
+    read: oneOf(['bash', 'zsh']),
+    help: 'Print the completion script for bash or zsh.',
+  },
   { names: '--hard-crash', key: 'hard_crash', help: 'Show the stack trace of any error.' },
 ];
 

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { errorCode, errorMessage, UserError } from '@brine/host';
 import { SourceError, textAt } from '@brine/values';
+import { completionScript, printWordsAfter, WORDS_AFTER } from './completion.ts';
 import { type CommandSpec, helpText, type ParsedWords, parseWords, UsageError } from './parse.ts';
 import { applySaltfile } from './saltfile.ts';
 import { print, printError, write } from './streams.ts';
@@ -21,12 +22,15 @@ export function runCommand(spec: CommandSpec, main: (line: CommandLine) => numbe
   // Under --detailed-exitcode, 2 must never mean an error.
   let isDetailed = process.argv.includes('--detailed-exitcode');
   const run = async (): Promise<number> => {
+    if (process.argv[2] === WORDS_AFTER) return printWordsAfter(spec.name, process.argv[3] ?? '');
     const line = readCommandLine(spec, process.argv.slice(2));
     showStack ||= line.options.pop('hard_crash') === true;
     isDetailed ||= line.options.get('detailed_exitcode') === true;
     if (line.options.has('help')) write(helpText(spec));
     else if (line.options.has('version')) print(versionLine(spec.name));
     else if (line.options.has('versions_report')) print(versionsReport());
+    else if (line.options.has('shell_completion'))
+      write(completionScript(textAt(line.options, 'shell_completion') ?? ''));
     else return main(line);
     return 0;
   };

@@ -14,6 +14,7 @@ import { dumpYamlForOutputter } from '@brine/yaml';
 import { printError } from '../command/streams.ts';
 import { formatCheck } from './check.ts';
 import { formatDrift } from './drift.ts';
+import { formatExplanations } from './explain.ts';
 import { formatFailures, formatHealth } from './health.ts';
 import { HighstateReport } from './highstate/report.ts';
 import { formatNested } from './nested.ts';
@@ -55,12 +56,15 @@ const OUTPUTTERS = new Map<string, Outputter>([
   ['no_return', (data, { style }) => formatNoReturn(data, style)],
   ['newline_values_only', formatValuesOnly],
   ['health', (data, { style }) => formatHealth(data, style)],
+  ['explain', (data, { style }) => formatExplanations(data, style)],
   ['failures', (data, { style }) => formatFailures(data, style)],
   ['check', (data, { style }) => formatCheck(data, style)],
   ['plan', (data, { style }) => formatPlans(data, style)],
   ['drift', (data, { style }) => formatDrift(data, style)],
   ['quiet', () => ''],
 ]);
+
+export const outputterNames = (): string[] => [...OUTPUTTERS.keys()];
 
 const VERBATIM = ['txt', 'text', 'raw', 'newline_values_only'];
 const MACHINE_READABLE = ['json', 'yaml', 'raw', 'pprint', 'newline_values_only', 'quiet'];

@@ -1,4 +1,5 @@
 import { localFileClient } from '@brine/fileserver';
+import { EXPLAIN_PARAMS, explainPillar } from '@brine/pillar';
 import { type Args, CommandError, type Context, defineFunction, InvocationError, param } from '@brine/plugin';
 import { Dict, Tuple, truthy, typeName, type Value } from '@brine/values';
 import { loadYaml } from '@brine/yaml';
@@ -44,6 +45,14 @@ export const ext = defineFunction({
       throw new InvocationError("'external' must be a dictionary, as an entry of ext_pillar is");
     return maskUnless(unmask, context, context.minion.compilePillar({ ext: entry, override: pillar }));
   },
+});
+
+export const explain = defineFunction({
+  name: 'pillar.explain',
+  doc: 'Names the file and line that set each value at or below a key, and those that it overrode.',
+  params: { key: param.text(), ...EXPLAIN_PARAMS },
+  outputter: 'explain',
+  run: (context, { key, ...args }) => explainPillar(context, key, args),
 });
 
 export const ls = defineFunction({

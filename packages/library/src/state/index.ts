@@ -3,6 +3,7 @@ import { treeFunctions } from './apply.ts';
 import { clearCache } from './cache.ts';
 import { directFunctions } from './direct.ts';
 import { switches } from './disable.ts';
+import { explainFunctions } from './explain.ts';
 import { orchestrate } from './orchestrate.ts';
 import { pauseFunctions } from './pause.ts';
 import { running } from './queue.ts';
@@ -13,6 +14,7 @@ export const stateSubject: Subject = {
     ...treeFunctions,
     ...directFunctions,
     ...showFunctions,
+    ...explainFunctions,
     ...switches,
     ...pauseFunctions,
     running,

@@ -11,6 +11,7 @@ import {
   type Program,
   planProgram,
   type RunOptions,
+  requisitesOfRun,
   runSucceeded,
   type Tree,
   withMasterOptions,
@@ -151,6 +152,7 @@ export class Session {
 
   report(results: Dict, program: Program): Dict {
     this.context.job.retcode = runSucceeded(results, program) ? 0 : EXIT_STATE_FAILURE;
+    this.context.job.requisites = { results, links: requisitesOfRun(program, results) };
     if (!this.args.terse && option(this.context, 'state_data') !== 'terse') return results;
     const isNews = (result: Dict): boolean => result.get('result') !== true || hasChanges(result);
     return new Dict([...results].filter(([, result]) => isNews(result as Dict)));

@@ -1,5 +1,5 @@
 import { type Context, defineFunction, param } from '@brine/plugin';
-import { Catalog, gatherTree, type Program, selectByTop, type Tree, toDot, verifyHigh } from '@brine/state';
+import { Catalog, gatherTree, type Program, selectByTop, type Tree, verifyHigh } from '@brine/state';
 import { Dict, dict, type Value } from '@brine/values';
 import { SESSION_PARAMS, Session, type SessionArgs, splitNames } from './session.ts';
 
@@ -38,11 +38,6 @@ function fromLowstate(context: Context, args: SessionArgs, produce: (chunks: Dic
   const { session, tree } = gatherTop(context, args);
   const program = session.compile(tree, { showOnly: true });
   return session.unlessFaulty(() => produce(chunksOf(program)));
-}
-
-function graphOf({ session, tree }: { session: Session; tree: Tree }): Value {
-  const program = session.compile(tree, { showOnly: true });
-  return session.unlessFaulty(() => toDot(program));
 }
 
 function assignedNames({ context, problems }: Session): Map<string, string[]> {
@@ -115,21 +110,6 @@ export const showFunctions = [
     doc: 'Returns the chunks of the named SLS, in order. As in Salt, `extend`, `exclude`, `use` and the `_in` requisites are not applied.',
     params: SLS_PARAMS,
     run: (context, args) => fromLowSls(context, args, (chunks) => chunks),
-  }),
-  defineFunction({
-    name: 'state.graph',
-    doc: "Returns the named SLS's states and requisites as a graph, in Graphviz's language.",
-    params: SLS_PARAMS,
-    run(context, args) {
-      const session = Session.forSls(context, args).requirePillar();
-      return graphOf({ session, tree: session.gather(splitNames(args.mods)) });
-    },
-  }),
-  defineFunction({
-    name: 'state.graph_highstate',
-    doc: 'As `state.graph`, for a highstate.',
-    params: TOP_PARAMS,
-    run: (context, args) => graphOf(gatherTop(context, args)),
   }),
   defineFunction({
     name: 'state.sls_exists',

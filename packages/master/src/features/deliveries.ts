@@ -1,6 +1,7 @@
 import type { Store } from '@brine/store';
 import { Dict, dict, pack, str, textsAt } from '@brine/values';
 import type { MasterCore } from '../core.ts';
+import { withoutRequisites } from '../jobs/requisites.ts';
 
 /** One answer holds at least one return, and no more than fit in this. The client asks again for the rest. */
 const ANSWER_BYTES = 4 * 1024 * 1024;
@@ -37,7 +38,7 @@ async function storedReturns(store: Store, jid: string, minions: string[]): Prom
     for (const { result } of await store.returns(jid, [minion])) {
       bytes += pack(result, 'exact').length;
       if (bytes > ANSWER_BYTES && events.length > 0) return events;
-      events.push(dict({ id: minion, ...details }).update(result));
+      events.push(dict({ id: minion, ...details }).update(withoutRequisites(result)));
     }
   }
   return events;

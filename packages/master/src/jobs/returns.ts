@@ -67,9 +67,10 @@ export async function announceReturn(
 ): Promise<boolean> {
   const { opts, log, bus, store, journal } = scope;
   const tag = `salt/job/${jid}/ret/${id}`;
+  const requisites = load.pop('requisites');
   const event = encodeBody({ tag, data: load });
   if (jid !== 'nocache' && truthy(opts.get('job_cache'))) {
-    const result = dict(Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])));
+    const result = dict({ ...Object.fromEntries(STORED_KEYS.map((key) => [key, load.get(key)])), requisites });
     const record = { jid, minion: id, result, receivedAt: Date.now() };
     // The minion sends again when it misses our answer. That copy is not announced, so the event is logged with the first.
     if (!(await store.addReturn(record, journal.claim(tag, event)))) return false;

@@ -130,7 +130,8 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
   if (!truthy(opts.get('minion_data_cache'))) return pillar;
   await sender.once(async () => {
     // Pillar for one run, or with parts missing, must not decide what `-I` targets.
-    const isTypical = !truthy(load.get('pillar_override')) && !truthy(load.get('ext')) && !pillar.has('_errors');
+    const isTypical =
+      !['pillar_override', 'ext', 'explain'].some((part) => truthy(load.get(part))) && !pillar.has('_errors');
     // A store that fails raises its own alert, and the minion can still have its pillar.
     await parts.records.update(id, key, isTypical ? { grains, pillar } : { grains }).catch(() => undefined);
     if (truthy(opts.get('minion_data_cache_events'))) {

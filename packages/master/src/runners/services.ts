@@ -3,6 +3,7 @@ import { errorMessage } from '@brine/host';
 import type { Task } from '@brine/runtime';
 import type { Store } from '@brine/store';
 import { compareText, Dict, dict, type Value } from '@brine/values';
+import { withoutRequisites } from '../jobs/requisites.ts';
 import type { RunnerCall, RunnerHost } from './call.ts';
 import { EventFeed } from './event-feed.ts';
 import type { FleetServices } from './fleet-services.ts';
@@ -85,7 +86,7 @@ async function findJob(store: Store, jid: string): Promise<Value> {
   return dict({
     load: job.load,
     minions: job.minions.toSorted(compareText),
-    returns: new Dict(returns.map(({ minion, result }) => [minion, result])),
+    returns: new Dict(returns.map(({ minion, result }) => [minion, withoutRequisites(result)])),
     endedAt: returns.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), 0) || undefined,
   });
 }

@@ -1,6 +1,7 @@
+import type { PillarQuestion } from '@brine/plugin';
 import { compileOwnPillar, type Tasks } from '@brine/runtime';
 import { externalTops } from '@brine/state';
-import { type Dict, deepCopy, dictAt, textAt } from '@brine/values';
+import { type Dict, deepCopy, dictAt, textAt, truthy } from '@brine/values';
 
 /** What the master's pillar workers do. */
 export const pillarTasks: Tasks = {
@@ -14,6 +15,7 @@ export const pillarTasks: Tasks = {
       pillarenv: textAt(load, 'pillarenv'),
       override: dictAt(load, 'pillar_override'),
       ext: dictAt(load, 'ext'),
+      explain: questionIn(load),
       extraMinionData: dictAt(load, 'extra_minion_data'),
     };
     return compileOwnPillar({ opts, grains: load.get('grains') as Dict }, request, log, (...question) =>
@@ -21,3 +23,10 @@ export const pillarTasks: Tasks = {
     );
   },
 };
+
+function questionIn(load: Dict): PillarQuestion | undefined {
+  const asked = dictAt(load, 'explain');
+  if (!asked) return undefined;
+  const [key = '', delimiter] = [textAt(asked, 'key'), textAt(asked, 'delimiter') || ':'];
+  return { key, delimiter, unmask: truthy(asked.get('unmask')), isRemote: true };
+}

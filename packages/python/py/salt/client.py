@@ -8,6 +8,7 @@ from typing import Any
 
 from brine_bridge.dunders import MODULES, OPTS
 from brine_bridge.job import ask
+from salt.exceptions import SaltInvocationError
 
 
 class Client:
@@ -22,6 +23,11 @@ class Client:
 
     def destroy(self) -> None:
         """There is no connection to close."""
+
+    @staticmethod
+    def _refuse_pub_data(pub_data: Any) -> None:
+        if pub_data:
+            raise SaltInvocationError("Brine does not support pub_data: a call runs as the job that makes it")
 
 
 class LocalClient(Client):

@@ -19,6 +19,7 @@ class RunnerClient(Client):
         print_event: bool = True,
         full_return: bool = False,
     ) -> Any:
+        self._refuse_pub_data(pub_data)
         return MODULES["saltutil.runner"](fun, arg=arg, kwarg=kwarg, full_return=full_return)
 
 

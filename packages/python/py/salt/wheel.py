@@ -17,6 +17,7 @@ class WheelClient(Client):
         print_event: bool = True,
         full_return: bool = False,
     ) -> Any:
+        self._refuse_pub_data(pub_data)
         report = MODULES["saltutil.wheel"](fun, *(arg or ()), **(kwarg or {}))
         return report if full_return else report["return"]
 

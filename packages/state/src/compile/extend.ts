@@ -33,7 +33,7 @@ function applyExtension(index: HighIndex, target: Value, extension: Dict, proble
   }
 }
 
-function extensionSite(problems: Problems, extension: Dict, target: Value): Site {
+export function extensionSite(problems: Problems, extension: Dict, target: Value): Site {
   const { file, spots } = problems.siteOf(extension, 'extend');
   const written = file?.rendered.data instanceof Dict ? file.rendered.data.get('extend') : undefined;
   return { file, spots: [...(written instanceof Dict ? [[written, target] as Spot] : []), ...spots] };

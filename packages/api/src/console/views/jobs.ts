@@ -1,9 +1,10 @@
-import { callRunner } from '@brine/client';
+import { callRunner, describeExplanation } from '@brine/client';
 import type { JobRecord, Store } from '@brine/store';
 import { compareText, Dict, dict, dictAt, fnmatch, hasGlob, str, textAt, withinTimeLimit } from '@brine/values';
 import { linkFor } from '../../clients/execute.ts';
 import { HttpError } from '../../http/errors.ts';
 import { commandOf, commandToApply, isDryRun } from '../jobs/commands.ts';
+import { graphOfRun } from '../jobs/graph.ts';
 import { describePlanned, plannedStatesIn } from '../jobs/plans.ts';
 import { describeState, returnedValue, statesIn } from '../jobs/results.ts';
 import type { Delivery, JobDetail, JobHead, JobList, JobStatus, Result } from '../shapes.ts';
@@ -130,7 +131,19 @@ export async function result(asked: Asked): Promise<Result> {
   const planned = plannedStatesIn(value);
   if (planned) return planned.length > 0 ? { states: planned.map(describePlanned) } : { text: 'No changes.' };
   const states = statesIn(value);
-  return states ? { states: states.map(describeState) } : { text: readable(value) };
+  if (!states) {
+    const explanation = stored.result.get('out') === 'explain' ? describeExplanation(value) : undefined;
+    return { text: readable(explanation?.join('\n') ?? value) };
+  }
+  const described = states.map(describeState);
+  return {
+    states: described,
+    graph: graphOfRun(
+      stored.result,
+      states.map(([key]) => key),
+      described,
+    ),
+  };
 }
 
 /** Asks minions, so it goes through the master like any other call of a runner. */
