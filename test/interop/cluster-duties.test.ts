@@ -140,7 +140,9 @@ it('says so when it is cut off, refuses jobs, and recovers with its duties and a
     true,
     expect.stringContaining('Cannot use the store'),
   ]);
+  await fire(two, 'test/held');
   relay.mend();
+  await waitFor('the event that was held', () => returned('test/held').length);
   await two.event('brine/alert/store_failing/resolved');
   const stored = `SELECT FROM brine_test.returns WHERE jid = '${jid}'`;
   await waitFor('the result', async () => (await database.query(stored)).length);

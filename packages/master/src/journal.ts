@@ -1,9 +1,11 @@
 import type { EventBus } from '@brine/events';
 import { errorMessage } from '@brine/host';
-import type { Log, NewEntry } from '@brine/store';
+import type { Log, NewEntry, Postgres } from '@brine/store';
 import type { Surroundings } from './surroundings.ts';
 
 export const EVENT_STREAM = 'events';
+/** Of the master's own events, while a cluster's database is away. Later ones are lost. */
+export const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
 /** Writes the bus's events to the durable log. Until `keep` is called it does nothing, and costs nothing. */
 export class Journal {
@@ -16,11 +18,20 @@ export class Journal {
     for (const { onStored } of this.readers) onStored?.();
   };
   /** The events fired together, and their commit. The store bounds what waits for a commit. */
-  private turn: { entries: NewEntry[]; stored: Promise<void> } | undefined;
+  private turn: { entries: NewEntry[]; stored: Promise<void>; isAwaited?: true } | undefined;
+  private readonly postgres: Pick<Postgres, 'fault' | 'events'> | undefined;
+  private held: NewEntry[] = [];
+  private heldBytes = 0;
 
-  constructor(scope: Surroundings & { readonly bus: EventBus }, entries: Log) {
+  constructor(scope: Surroundings & { readonly bus: EventBus }, entries: Log, postgres?: Journal['postgres']) {
     this.scope = scope;
     this.entries = entries;
+    this.postgres = postgres;
+    postgres?.events.on('recovery', () => {
+      const { held } = this;
+      [this.held, this.heldBytes] = [[], 0];
+      for (const entry of held) this.add(entry);
+    });
   }
 
   keep(wants: (tag: string) => boolean, onStored?: () => void): void {
@@ -33,6 +44,7 @@ export class Journal {
 
   /** Call this just after firing events. It resolves once they are stored, and rejects if they could not be. */
   stored(): Promise<void> | undefined {
+    if (this.turn) this.turn.isAwaited = true;
     return this.turn?.stored;
   }
 
@@ -60,13 +72,23 @@ export class Journal {
     if (!this.turn) {
       const entries: NewEntry[] = [];
       const stored = Promise.resolve().then(() => {
+        // Whoever waits is told of the failure, and may fire the events again.
+        const mustHold = this.postgres?.fault && !this.turn?.isAwaited;
         this.turn = undefined;
-        return this.entries.append(entries);
+        return mustHold ? this.hold(entries) : this.entries.append(entries);
       });
       stored.then(this.onStored, (error) => this.lose(entries.length, errorMessage(error)));
       this.turn = { entries, stored };
     }
     this.turn.entries.push(entry);
+  }
+
+  private hold(entries: readonly NewEntry[]): void {
+    for (const entry of entries) {
+      this.heldBytes += entry.body.length;
+      if (this.heldBytes <= MAX_HELD_BYTES) this.held.push(entry);
+      else this.lose(1, 'too many are waiting for the database');
+    }
   }
 
   private lose(count: number, reason: string): void {

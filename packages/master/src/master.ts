@@ -80,7 +80,7 @@ async function assembleCore(
   await records.load(keyring.accepted);
   if (!cluster) await records.forgetRemoved(keyring.accepted);
   const ledger = new JobLedger(opts, store);
-  const journal = new Journal(scope, store.log);
+  const journal = new Journal(scope, store.log, postgres);
   const alerts = await Alerts.load(scope, store.documents, ownAlertsKind(opts));
   const duties = cluster && isShared(store) ? new Duties(scope, store, cluster) : undefined;
   const publisher = new Publisher(scope, { keyring, records, ledger, journal, server, roster });

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { decodeBody, EventBus } from '@brine/events';
+import { decodeBody, EventBus, encodeBody } from '@brine/events';
 import { Counters, Logger } from '@brine/host';
 import { dict, type Fields, type Value } from '@brine/values';
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
@@ -154,4 +154,23 @@ it.each([
   [{ reactor_limits: { b: { rate_period: 1 } } }, "needs a 'rate_limit'"],
 ])('refuses to start with %j', (config, message) => {
   expect(() => start(config)).toThrow(message);
+});
+
+it('lets go of an event from a log only when it is answered, replaced or passed over', async () => {
+  const { reactor } = start({ reactor_limits: { 'a/*': { debounce: 1 } } });
+  const released: string[] = [];
+  for (const [name, tag] of Object.entries({ replaced: 'a/1', held: 'a/1', slow: 'b', unmatched: 'c' })) {
+    let holds = 0;
+    reactor.answer(tag, encodeBody({ tag, data: dict() }), {
+      hold: () => void holds++,
+      release: () => void (--holds === 0 && released.push(name)),
+      perform: () => new Promise((resolve) => setTimeout(resolve, 500)),
+    });
+  }
+  await pass(400);
+  expect(released).toEqual(['replaced', 'unmatched']);
+  await pass(1000);
+  expect(released.slice(2)).toEqual(['slow']);
+  await pass(200);
+  expect(released.slice(3)).toEqual(['held']);
 });

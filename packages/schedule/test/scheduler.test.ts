@@ -11,7 +11,10 @@ afterAll(() => void vi.unstubAllEnvs());
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 
 /** A scheduler on a clock that moves only when it is told to. */
-function bench(yaml: string, { from = '2026-06-01T12:00:30', random = 0, whens = {}, hangs = false } = {}) {
+function bench(
+  yaml: string,
+  { from = '2026-06-01T12:00:30', random = 0, whens = {}, hangs = false, lastTurn = '' } = {},
+) {
   const time = { now: Date.parse(from), elapsed: 5000 };
   let timer: { at: number; act(): void } | undefined;
   const [runs, logged, endings] = [[] as { at: number; fun: string }[], [] as string[], [] as (() => void)[]];
@@ -20,6 +23,7 @@ function bench(yaml: string, { from = '2026-06-01T12:00:30', random = 0, whens =
     log: new Logger(({ level, message }) => level !== 'info' && logged.push(message)),
     counters,
     random: () => random,
+    lastTurns: new Map(lastTurn ? [['job', Date.parse(lastTurn)]] : []),
     clock: {
       now: () => time.now,
       elapsed: () => time.elapsed,
@@ -219,4 +223,15 @@ describe('faults', () => {
   it('warns of a key that has no effect', () => {
     expect(bench(job('minuts: 5')).logged).toEqual([expect.stringContaining("Did you mean 'minutes'?")]);
   });
+});
+
+it.each([
+  ['hours: 1', '11:20:00', ['12:20', '13:20']],
+  ['hours: 1, run_on_start: true', '11:20:00', ['12:20', '13:20']],
+  ['hours: 1', '09:00:00', ['12:00', '13:00']],
+  ['cron: "@hourly"', '11:00:00', ['12:00', '13:00']],
+  ['cron: "@hourly"', '12:00:00', ['13:00']],
+  ['when: 12pm', '08:00:00', ['12:00']],
+])('takes %s over from a turn at %s', async (keys, time, expected) => {
+  expect(await bench(job(keys), { lastTurn: `2026-06-01T${time}` }).pass(90 * MINUTE, '%H:%M')).toEqual(expected);
 });

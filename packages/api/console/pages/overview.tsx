@@ -3,15 +3,11 @@ import { age, counted, duration, number } from '../format.ts';
 import { Badge, Card, Empty, Heading, Loaded, Names, type Tone } from '../parts/basics.tsx';
 import { Chart } from '../parts/chart.tsx';
 import { JobTable } from '../parts/job-table.tsx';
+import { Masters, STATUSES } from '../parts/masters.tsx';
 import { link } from '../route.ts';
 import { useView } from '../server.ts';
 import type { PageProps } from './page.ts';
 
-const STATUSES = {
-  ok: ['good', 'Healthy'],
-  warning: ['warn', 'Needs attention'],
-  critical: ['bad', 'Critical'],
-} as const;
 const MAX_COLUMNS = 60;
 
 export function Overview({ viewer }: PageProps) {
@@ -28,7 +24,7 @@ export function Overview({ viewer }: PageProps) {
         {data && !live.error && <span class={`badge large ${tone}`}>{status}</span>}
       </Heading>
       <Loaded live={live}>
-        {({ minions, alerts, points }) => (
+        {({ minions, alerts, points, masters }) => (
           <>
             <div class="tiles">
               <Tile
@@ -54,12 +50,13 @@ export function Overview({ viewer }: PageProps) {
                 href={link('minions', '', { show: 'failing' })}
               />
             </div>
+            {masters && <Masters masters={masters} />}
             {points && <Charts points={points} />}
             <Card title="Open alerts">
               {alerts.length === 0 && <Empty>Nothing is wrong.</Empty>}
               {alerts.map((alert) => (
                 <OpenAlert
-                  key={`${alert.name} ${alert.subject}`}
+                  key={`${alert.name} ${alert.subject} ${alert.master}`}
                   alert={alert}
                   mayLink={viewer.may.includes('minions')}
                 />
@@ -98,7 +95,7 @@ function Tile({
 }
 
 function OpenAlert({
-  alert: { name, severity, summary, remedy, since, items, count },
+  alert: { name, severity, summary, remedy, since, items, count, master },
   mayLink,
 }: {
   alert: Alert;
@@ -108,7 +105,7 @@ function OpenAlert({
     <article class="alert">
       <Badge tone={severity === 'critical' ? 'bad' : 'warn'}>{severity}</Badge>
       <div>
-        <h3>{summary}</h3>
+        <h3>{master ? `${master}: ${summary}` : summary}</h3>
         <p>{remedy.split('`').map((text, index) => (index % 2 ? <code key={index}>{text}</code> : text))}</p>
         {count > 1 && (
           <Names

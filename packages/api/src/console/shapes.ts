@@ -25,6 +25,22 @@ export interface Alert {
   readonly since: number;
   readonly items: readonly string[];
   readonly count: number;
+  /** In a cluster, the member that it is about, if any. */
+  readonly master?: string | null;
+}
+
+/** A member of a cluster. */
+export interface Master {
+  readonly id: string;
+  readonly host: string;
+  readonly version: string;
+  readonly status: Overview['status'] | 'down' | 'unknown';
+  /** Whether it is the one that serves this console. */
+  readonly this: boolean;
+  readonly started: number;
+  readonly last_seen: number;
+  readonly minions: number;
+  readonly duties: readonly string[];
 }
 
 export interface Point {
@@ -40,6 +56,7 @@ export interface Overview {
   readonly started: number;
   readonly minions: Readonly<Record<'accepted' | 'up' | 'down' | 'pending' | 'failing', number>>;
   readonly alerts: readonly Alert[];
+  readonly masters?: readonly Master[];
   readonly points: readonly Point[] | null;
 }
 

@@ -140,7 +140,11 @@ export class Cluster {
   }
 }
 
-async function requireMasterKey({ opts }: Surroundings, tables: ClusterTables, keyring: Keyring): Promise<void> {
+export async function requireMasterKey(
+  { opts }: Pick<Surroundings, 'opts'>,
+  tables: ClusterTables,
+  keyring: Keyring,
+): Promise<void> {
   const own = fingerprint(publicPemOf(keyring.identity.privateKey));
   const agreed = await tables.feed.agreeOnMasterKey(own);
   if (own === agreed) return;

@@ -17,6 +17,12 @@ import { Batches } from './batches.ts';
 const MARKER = { name: '.brine_cluster', format: 1 };
 const PAGE_IDS = 1000;
 
+const markerOf = (clusterUuid: string): string => `${MARKER.format} ${clusterUuid}\n`;
+
+export function isMirrorOf({ pkiDir }: KeyStore, clusterUuid: string): boolean {
+  return readTextIfExists(join(pkiDir, MARKER.name)) === markerOf(clusterUuid);
+}
+
 /** Keeps a master's key folders a copy of the cluster's keys, so that all that reads keys works as on a single master. */
 export class KeyMirror {
   private readonly table: KeyTable;
@@ -47,11 +53,10 @@ export class KeyMirror {
 
   /** Throws rather than remove a key that has never been this cluster's. */
   async refreshAll(clusterUuid: string): Promise<void> {
-    const [path, marker] = [join(this.folders.pkiDir, MARKER.name), `${MARKER.format} ${clusterUuid}\n`];
     const local = idsInFolders(this.folders);
-    if (readTextIfExists(path) !== marker) {
+    if (!isMirrorOf(this.folders, clusterUuid)) {
       await this.requireKnown(local);
-      writeFileAtomic(path, marker, { mode: 0o644 });
+      writeFileAtomic(join(this.folders.pkiDir, MARKER.name), markerOf(clusterUuid), { mode: 0o644 });
     }
     await this.refreshMany([...new Set([...local, ...(await this.table.ids())])]);
   }

@@ -12,7 +12,7 @@ import {
 } from '@brine/returners';
 import { Returners, ReturnerWorkers, ship } from '@brine/runtime';
 import type { Log } from '@brine/store';
-import { compileGlob, Dict, dict, numberAt, textsAt, truthy } from '@brine/values';
+import { compileGlob, Dict, dict, numberAt, textAt, textsAt, truthy } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { type Term, whenOnDuty } from '../duties/term.ts';
 import { EVENT_STREAM } from '../journal.ts';
@@ -27,23 +27,21 @@ interface Subscription extends Pick<FollowerSpec, 'key' | 'gather'> {
 
 /** How long a part of `event_return_queue` waits when `event_return_queue_max_seconds` is not set. */
 const DEFAULT_GATHER_SECONDS = 5;
+const FOLLOWERS_KIND = 'log/followers';
 const POLL_MS = 2000;
 const STOP_GRACE_MS = 2000;
 const PRUNE_TIMEOUT_MS = 30 * 60_000;
 
 /** `event_return`, `master_job_cache` and `ext_job_cache`: each returner follows the event log. */
 export async function followWithReturners(core: MasterCore): Promise<void> {
-  const { opts, store, journal, duties } = core;
+  const { opts, journal, cluster } = core;
   const subscriptions = subscriptionsOf(opts);
   await core.returners.start();
   let followers: Followers | undefined;
-  // In a cluster another master may follow, and its cursors must be there before the first event is.
-  if (duties) for (const { key } of subscriptions) await store.log.follow(EVENT_STREAM, key);
-  const kept = [
-    ...subscriptions.map(({ key }) => key),
-    ...(duties && truthy(opts.get('reactor')) ? [REACTOR_FOLLOWER] : []),
-  ];
+  const own = subscriptions.map(({ key }) => key);
+  if (cluster) await declareFollowers(core, truthy(opts.get('reactor')) ? [...own, REACTOR_FOLLOWER] : own);
   await whenOnDuty(core, 'returners', async (term) => {
+    const kept = cluster ? await term.persist(() => declaredFollowers(core)) : own;
     await term.persist(() => forgetFormerFollowers(core, term.log, kept));
     if (kept.length > 0) followers = await follow(core, term, subscriptions);
   });
@@ -57,10 +55,22 @@ export async function followWithReturners(core: MasterCore): Promise<void> {
   );
 }
 
+/** Another master may be the one that follows, and the cursors must be there before this one's first event is. */
+async function declareFollowers({ opts, store }: MasterCore, keys: readonly string[]): Promise<void> {
+  await store.documents.put(FOLLOWERS_KIND, textAt(opts, 'id') ?? '', keys);
+  for (const key of keys) await store.log.follow(EVENT_STREAM, key);
+}
+
+/** Those of every member, whose configs differ while a change is rolled out. */
+async function declaredFollowers({ store, cluster }: MasterCore): Promise<string[]> {
+  const declared = await store.documents.all<string[]>(FOLLOWERS_KIND);
+  return cluster?.members().flatMap(({ id }) => declared.get(id) ?? []) ?? [];
+}
+
 /** The followers also trim the log, for a cluster's reactor too. */
 async function follow(core: MasterCore, term: Term, subscriptions: readonly Subscription[]): Promise<Followers> {
   const { opts, log, counters, store } = core;
-  const pool = new ReturnerWorkers((name) => core.openPool(name, subscriptions.length));
+  const pool = new ReturnerWorkers((name) => core.openPool(name, Math.max(1, subscriptions.length)));
   const scope = { log, counters, entries: term.log, announce: announcer(core), isPaused: () => !term.isSure };
   const followers = new Followers(scope, opts);
   term.cleanups.add(async () => {

@@ -1,5 +1,6 @@
 import { errorMessage } from '@brine/host';
-import { type StoreFault, storePath } from '@brine/store';
+import { inspectDatabase, type StoreFault, storePath } from '@brine/store';
+import { dict } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 
 export const STORE_ALERT = 'store_failing';
@@ -15,7 +16,7 @@ const REMEDIES: Readonly<Record<StoreFault['kind'], string>> = {
 const DAMAGED_DATABASE = "Read PostgreSQL's log, and restore the database from a backup.";
 
 /** Raises an alert while the store cannot do its work. Nothing about that alert needs the store. */
-export function watchStore({ opts, log, counters, store, alerts, records, cleanups }: MasterCore): void {
+export function watchStore({ opts, log, counters, store, alerts, records, desk, cleanups }: MasterCore): void {
   const { postgres } = store;
   const timers = new Map<StoreFault['kind'], NodeJS.Timeout>();
   const retry = async (kind: keyof typeof CLEAR_AFTER_MS): Promise<void> => {
@@ -45,6 +46,7 @@ export function watchStore({ opts, log, counters, store, alerts, records, cleanu
     for (const timer of timers.values()) clearTimeout(timer);
   });
   if (!postgres) return;
+  desk.add('store.inspect', async () => dict(await inspectDatabase(postgres)));
   if (alerts.find(STORE_ALERT, 'away')) retryLater('away');
   counters.watch('requests', 'store', () => ({ waiting: postgres.waiting, fault: postgres.fault?.message }));
   postgres.events

@@ -154,7 +154,7 @@ export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
           return [
             {
               summary: `Events that could not be stored for the returners: ${count}`,
-              remedy: "Check the master's disk and its log.",
+              remedy: "Check the master's store and its log.",
             },
           ];
         }
@@ -210,6 +210,10 @@ export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
     },
   },
 };
+
+export function isAboutFleet(name: string): boolean {
+  return Object.hasOwn(CHECKS, name) && CHECKS[name as AlertName].isAboutFleet === true;
+}
 
 const WORKER_REMEDIES = new Map([
   ['pillar', 'Raise worker_threads, find what makes pillar slow to compile, or spread the work with `salt --batch`.'],

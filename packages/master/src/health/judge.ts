@@ -1,7 +1,7 @@
 import { errorMessage, type Logger } from '@brine/host';
 import type { AlertName, AlertSettings } from '@brine/runner';
 import type { Alerts } from './alerts.ts';
-import { CHECKS, type Snapshot } from './checks.ts';
+import { CHECKS, isAboutFleet, type Snapshot } from './checks.ts';
 
 /** Turns the checks' findings into alerts, once they have lasted, and resolves those that have gone. */
 export class Judge {
@@ -21,7 +21,7 @@ export class Judge {
   /** With `aboutFleet`, only the checks that are about the fleet, or only the others. */
   judge(snapshot: Snapshot, aboutFleet?: boolean): void {
     for (const name of Object.keys(CHECKS) as AlertName[]) {
-      if (aboutFleet !== undefined && aboutFleet !== Boolean(CHECKS[name].isAboutFleet)) continue;
+      if (aboutFleet !== undefined && aboutFleet !== isAboutFleet(name)) continue;
       try {
         this.judgeOne(name, snapshot);
       } catch (error) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { idsInFolders, type KeyEdit, keysOf, type MinionKeys } from '../key-draft.ts';
 import type { KeyStore } from '../key-store.ts';
-import type { Postgres } from '../postgres/postgres.ts';
+import type { Sql } from '../postgres/connection.ts';
 
 const PAGE_ROWS = 1000;
 
@@ -9,9 +9,9 @@ type Row = { id: string; keys: MinionKeys };
 
 /** Minions' public keys in a cluster. Each master keeps a copy in its key folders. */
 export class KeyTable {
-  private readonly db: Postgres;
+  private readonly db: Sql;
 
-  constructor(db: Postgres) {
+  constructor(db: Sql) {
     this.db = db;
   }
 

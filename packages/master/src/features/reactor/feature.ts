@@ -3,10 +3,8 @@ import { Reactor, type ReactorHost } from '@brine/reactor';
 import { type Dict, dict, truthy, type Value } from '@brine/values';
 import type { MasterCore } from '../../core.ts';
 import type { Duties } from '../../duties/duties.ts';
-import { EVENT_STREAM } from '../../journal.ts';
 import { STORE_ALERT } from '../store-faults.ts';
 import { perform } from './perform.ts';
-import { REACTOR_FOLLOWER } from './progress.ts';
 import { SharedReactions } from './shared.ts';
 
 /** Fewer than the runners' own line holds, so that a burst waits here and is not refused there. */
@@ -15,8 +13,8 @@ const MAX_ACTIVE_EVENTS = 10_000;
 const ANSWERED_AT_ONCE = `brine/alert/${STORE_ALERT}/firing`;
 
 /** The `reactor` option. It listens even without rules, since `reactor.add` may bring some. */
-export async function reactToEvents(core: MasterCore): Promise<void> {
-  const { opts, store, journal, duties } = core;
+export function reactToEvents(core: MasterCore): void {
+  const { opts, journal, duties } = core;
   const reactor = new Reactor({
     ...core,
     bus: duties ? busOfMember(core) : core.bus,
@@ -32,8 +30,7 @@ export async function reactToEvents(core: MasterCore): Promise<void> {
   if (!truthy(opts.get('reactor'))) return;
   const wants = (tag: string): boolean =>
     tag !== ANSWERED_AT_ONCE && reactor.rules.all().some((rule) => rule.matches(tag));
-  // The cursor must be there before the first event is.
-  await store.log.follow(EVENT_STREAM, REACTOR_FOLLOWER);
+  // `followWithReturners` has placed the cursor, and trims the log behind it.
   journal.keep(wants);
   duties.seek('reactor', (term) => SharedReactions.begin(core, reactor, term, wants));
 }
