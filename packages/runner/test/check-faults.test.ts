@@ -48,6 +48,11 @@ describe('one planted fault', () => {
     expect(retcode).toBe(1);
   });
 
+  it.each(['file.absent', 'ssh_auth.absent'])('only warns of the source of %s, which succeeds without it', (state) => {
+    const { errors, warnings } = check({ 'a.sls': `/f:\n  ${state}: [{user: joe}, {source: salt://gone}]` });
+    expect([errors, places(warnings)]).toEqual([[], expect.arrayContaining(['missing-source a.sls:2'])]);
+  });
+
   it('warns of a target that makes no sense', () => {
     expect(check({ 'top.sls': "base: {'a and': [a]}", 'a.sls': '' }).warnings).toMatchObject([{ kind: 'top' }]);
   });

@@ -66,7 +66,7 @@ function State({ state: { id, name, fun, sls, outcome, comment, ms, diff, change
   );
 }
 
-function Diff({ text }: { text: string }) {
+export function Diff({ text }: { text: string }) {
   const lines = text
     .replace(/^--- ?\n\+\+\+ ?\n/, '')
     .replace(/\n$/, '')

@@ -13,6 +13,7 @@ import { sendFile } from '../http/files.ts';
 import { sendBytes } from '../http/replies.ts';
 import { Digests } from './jobs/digest.ts';
 import { Asked, type Shared, type View } from './view.ts';
+import { check } from './views/check.ts';
 import { drift } from './views/drift.ts';
 import { eventFormat } from './views/events.ts';
 import { job, jobStatus, jobs, result } from './views/jobs.ts';
@@ -35,7 +36,7 @@ const VIEWS: Readonly<Record<string, View>> = {
   jobStatus,
   result,
 };
-const ACTIONS: Readonly<Record<string, View>> = { changeKeys, preview, run };
+const ACTIONS: Readonly<Record<string, View>> = { changeKeys, check, preview, run };
 
 const FILES = ['main.js', 'main.css', 'icon.svg'];
 const POLICY = [

@@ -1,6 +1,6 @@
 // What the console's pages and salt-api say to each other. Times are seconds since the epoch.
 
-export type Permission = 'overview' | 'minions' | 'drift' | 'keys' | 'jobs' | 'events' | 'run' | KeyAction;
+export type Permission = 'overview' | 'minions' | 'drift' | 'check' | 'keys' | 'jobs' | 'events' | 'run' | KeyAction;
 
 export interface Viewer {
   readonly user: string;

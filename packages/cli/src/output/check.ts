@@ -1,8 +1,8 @@
-import { Dict, dictAt, listAt, numberAt, repr, str, textAt, textsAt, type Value } from '@brine/values';
+import { Dict, dictAt, listAt, numberAt, repr, str, textAt, textsAt, type Value, visible } from '@brine/values';
 import { ShapeError } from './shape.ts';
 import type { Color, Style } from './style.ts';
+import { nameSome } from './text.ts';
 
-const NAMED_MINIONS = 5;
 const SECTIONS: readonly (readonly [key: string, label: string, color: Color])[] = [
   ['unjudged', 'not judged', 'CYAN'],
   ['warnings', 'warning', 'YELLOW'],
@@ -19,8 +19,7 @@ const dictsAt = (holder: Dict, key: string): Dict[] =>
 const counted = (count = 0, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 function crowd(ids: readonly string[]): string {
-  const more = ids.length > NAMED_MINIONS ? ` and ${ids.length - NAMED_MINIONS} more` : '';
-  return `${counted(ids.length, 'minion')}: ${ids.slice(0, NAMED_MINIONS).join(', ')}${more}`;
+  return `${counted(ids.length, 'minion')}: ${nameSome(ids)}`;
 }
 
 /** The report of `state.check`. Errors come last, where a terminal leaves them in sight. */
@@ -46,8 +45,8 @@ function formatFinding(finding: Dict, label: string, style: Style): string {
   const place = file === undefined ? '' : `${tree}${file}:${numberAt(finding, 'line')}: `;
   const lines = [...(textAt(finding, 'cause') ?? '').split('\n'), ...(minions.length > 0 ? [crowd(minions)] : [])];
   return [
-    `${style.safe(place)}${label} (${textAt(finding, 'kind')})`,
-    ...lines.map((line) => `    ${style.safe(line)}`),
+    `${visible(place)}${label} (${textAt(finding, 'kind')})`,
+    ...lines.map((line) => `    ${visible(line)}`),
   ].join('\n');
 }
 
@@ -57,14 +56,14 @@ function formatChanges(changes: Dict, style: Style): string[] {
   return [
     ...dictsAt(changes, 'groups').map((group) => formatGroup(group, style)),
     `The change touches ${counted(touched, 'minion')}, and leaves ${untouched} untouched.`,
-    ...(undecided.length > 0 ? [style.safe(`It can only touch what is not judged on ${crowd(undecided)}`)] : []),
+    ...(undecided.length > 0 ? [visible(`It can only touch what is not judged on ${crowd(undecided)}`)] : []),
   ];
 }
 
 function formatGroup(group: Dict, style: Style): string {
   const marked = (change: string, text: string): string => {
     const [sign, color] = SIGNS[change] ?? ['?', 'CYAN'];
-    return style.paint(color, `  ${sign} ${text}`);
+    return style.paint(color, visible(`  ${sign} ${text}`));
   };
   const states = Object.keys(SIGNS).flatMap((change) =>
     dictsAt(group, change).flatMap((state) => {
@@ -73,7 +72,7 @@ function formatGroup(group: Dict, style: Style): string {
     }),
   );
   return [
-    style.paint('CYAN', crowd(textsAt(group, 'minions'))),
+    style.paint('CYAN', visible(crowd(textsAt(group, 'minions')))),
     ...states,
     ...dictsAt(group, 'pillar').map((entry) => marked(textAt(entry, 'change') ?? '', `pillar ${textAt(entry, 'key')}`)),
     ...textsAt(group, 'unjudged_files').map((file) => marked('', `${file} differs, with an effect that is not known`)),
@@ -87,11 +86,11 @@ function details(state: Dict, style: Style): string[] {
       change instanceof Dict
         ? (textAt(change, 'diff') ?? `${repr(change.get('old') ?? null)} -> ${repr(change.get('new') ?? null)}`)
         : str(change);
-    if (!text.endsWith('\n')) return [style.safe(`      ${str(key)}: ${text}`)];
+    if (!text.endsWith('\n')) return [visible(`      ${str(key)}: ${text}`)];
     const lines = text.slice(0, -1).split('\n');
     return [
-      style.safe(`      ${str(key)}:`),
-      ...lines.map((line) => style.paint(line.startsWith('+') ? 'GREEN' : 'RED', `        ${line}`)),
+      visible(`      ${str(key)}:`),
+      ...lines.map((line) => style.paint(line.startsWith('+') ? 'GREEN' : 'RED', visible(`        ${line}`))),
     ];
   });
 }

@@ -19,7 +19,7 @@ export function readGrainsFolder(folder: string): Minion[] {
     const bytes = readFileSync(path);
     // PowerShell writes UTF-16.
     const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
-    const data = ending?.toLowerCase() === 'json' ? parseJson(text, path) : (loadYaml(text, path) ?? new Dict());
+    const data = ending?.toLowerCase() === 'json' ? parseJson(text, path) : loadYaml(text, path);
     if (!(data instanceof Dict)) throw new CommandError(`${path}:1: grains must be a mapping`);
     if (minions.has(id)) throw new CommandError(`${path}: ${folder} has another file for ${id}`);
     // As `salt` and `salt-call` print them.

@@ -172,8 +172,10 @@ export class SourceChecker {
   }
 
   private report(name: string, low: Dict, key: string, cause: string, doubt?: string): void {
-    const isCustom = this.site.otherStates.has(name);
-    const severity = isCustom || mayNotRun(low) ? 'warning' : 'error';
+    const params = this.site.otherStates.isCustom(name) ? undefined : this.site.jobParts.states.get(name)?.params;
+    // Any other state may ignore the argument, or do without the file.
+    const needsIt = params && Object.hasOwn(params, key) && key !== 'source_hash' && !name.endsWith('.absent');
+    const severity = needsIt && !mayNotRun(low) ? 'error' : 'warning';
     this.problems.addToState(this.high, low, key, { severity, kind: 'missing-source', cause }, doubt);
   }
 }
@@ -182,7 +184,8 @@ const NOT_FOR_TEMPLATES = /^(?:__|(?:state|fun|order|name_order)$|require|watch|
 
 /** Whether the state may never get as far as its source. */
 function mayNotRun(low: Dict): boolean {
-  return low.has('onlyif') || low.has('unless') || low.get('replace') === false || low.get('create') === false;
+  const isConditional = ['onlyif', 'unless', 'if_missing'].some((key) => low.has(key));
+  return isConditional || low.get('replace') === false || low.get('create') === false;
 }
 
 function givenVariables(low: Dict): Dict {

@@ -9,6 +9,7 @@ export function viewer(asked: Asked): Viewer {
   const granted: Record<Permission, boolean> = {
     overview: asked.may('runner', 'health.overview'),
     minions: asked.may('runner', 'health.minions'),
+    check: asked.may('runner', 'state.check'),
     drift: asked.may('runner', 'drift.report'),
     keys: asked.may('wheel', 'key.list_all') && asked.may('wheel', 'key.finger'),
     accept: asked.may('wheel', 'key.accept_dict'),
