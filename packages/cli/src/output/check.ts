@@ -27,7 +27,7 @@ export function formatCheck(report: Value, style: Style): string {
   if (!(report instanceof Dict) || !report.has('unjudged')) throw new ShapeError();
   const changes = dictAt(report, 'changes');
   const findings = SECTIONS.flatMap(([key, label, color]) =>
-    dictsAt(report, key).map((finding) => formatFinding(finding, style.paint(color, label), style)),
+    dictsAt(report, key).map((finding) => formatFinding(finding, style.paint(color, label))),
   );
   const [unjudged, warnings, errors] = SECTIONS.map(([key]) => dictsAt(report, key).length);
   const checked = `${counted(numberAt(report, 'minions'), 'minion')}, ${counted(numberAt(report, 'states'), 'state')}`;
@@ -39,7 +39,7 @@ export function formatCheck(report: Value, style: Style): string {
   ].join('\n\n');
 }
 
-function formatFinding(finding: Dict, label: string, style: Style): string {
+function formatFinding(finding: Dict, label: string): string {
   const [file, minions] = [textAt(finding, 'file'), textsAt(finding, 'minions')];
   const tree = textAt(finding, 'tree') === 'pillar' ? 'pillar ' : '';
   const place = file === undefined ? '' : `${tree}${file}:${numberAt(finding, 'line')}: `;

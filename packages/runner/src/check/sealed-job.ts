@@ -1,4 +1,4 @@
-import type { Logger } from '@brine/host';
+import { type Logger, readTextOrBytes } from '@brine/host';
 import {
   type AnyFunction,
   type AnyState,
@@ -95,6 +95,7 @@ export function frozenFiles(files: FileClient): FileClient {
   const frozen: FileClient = {
     ...files,
     fetch: once(files.fetch),
+    read: once(readTextOrBytes),
     describe: once(files.describe),
     listFiles: once(files.listFiles, copyList),
     listDirs: once(files.listDirs, copyList),

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { defaultOptions } from '@brine/config';
 import { localFileClient } from '@brine/fileserver';
 import { Logger } from '@brine/host';
@@ -55,7 +54,6 @@ export class Site {
   readonly unfinished = new Set<string>();
   /** What runs the commands and requests of `ext_pillar`, if that is allowed. */
   readonly services: Pick<Context, 'call'> | undefined;
-  private readonly templates = new Map<string, string>();
 
   constructor({ opts, builtIn, environments, sls, known, asksServices, shares = true }: SiteSettings) {
     const { kept, skipped } = splitSources(opts, asksServices);
@@ -80,13 +78,8 @@ export class Site {
 
   /** Empty for a binary file, which no state renders. */
   templateAt(localPath: string): string {
-    let text = this.templates.get(localPath);
-    if (text === undefined) {
-      const bytes = readFileSync(localPath);
-      text = isUtf8(bytes) ? bytes.toString() : '';
-      this.templates.set(localPath, text);
-    }
-    return text;
+    const content = this.files.read?.(localPath) ?? '';
+    return typeof content === 'string' ? content : isUtf8(content) ? content.toString() : '';
   }
 
   get usesStateconf(): boolean {

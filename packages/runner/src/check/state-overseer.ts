@@ -96,7 +96,9 @@ export class StateOverseer extends SealedOverseer {
     const { path = '', localPath = '', saltenv, sls, source } = request;
     const attempt = (): Outcome<Rendered> => this.attempt(request, render);
     // This renderer remembers earlier files.
-    const isStateful = this.site.usesStateconf || /^#!.*stateconf/.test(toBytes(source.slice(0, 200)).toString());
+    const isStateful =
+      this.site.usesStateconf ||
+      /^#!.*stateconf/.test(typeof source === 'string' ? source : toBytes(source).toString());
     const outcome = isStateful
       ? this.observe(attempt).outcome
       : this.share([saltenv, sls, localPath].join('\0'), attempt);

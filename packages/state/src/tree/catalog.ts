@@ -55,12 +55,12 @@ export interface FileLocation {
 
 /** Renders an SLS, or with an empty `sls` a top file. Throws `SourceError`. */
 export function renderFile(
-  { renderer }: Context,
+  { renderer, files }: Context,
   { path, localPath }: FileLocation,
   saltenv: string,
   sls: string,
   broughtBy: Site | undefined,
 ): SourceFile {
-  const source = readFileSync(localPath);
+  const source = files.read?.(localPath) ?? readFileSync(localPath);
   return { path, source, rendered: renderer.renderData({ source, path, localPath, saltenv, sls }), broughtBy };
 }
