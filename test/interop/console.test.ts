@@ -125,10 +125,8 @@ it("draws a run's graph, and explains a state from a minion's page", async () =>
     'fetch: cmd.run sleep 1',
     `${MARKUP}: test.fail_without_changes ${MARKUP}`,
   ]);
-  await page.screenshot({ path: '/tmp/lead/graph.png' });
   await open('minions/web1');
   await page.getByLabel("A state's ID").fill(MARKUP);
-  await page.screenshot({ path: '/tmp/lead/minion.png' });
   await press('Explain the state');
   await see(/waits for +folder: test.nop, by require/);
 });

@@ -1,3 +1,4 @@
+import { fnmatch } from '@brine/values';
 import { expect, test } from 'vitest';
 import { declaredModules, positionalNames, saltPositionalNames } from '../../../scripts/docs/catalog.ts';
 
@@ -16,8 +17,8 @@ const COMMON_STATES = `
   service.unmasked`;
 
 /** What Brine adds to Salt. */
-const OWN =
-  /^drift\.|\.explain$|^state\.(plan|apply_plan)$|^(health|store|migrate)\.|^(jobs\.(failures|status)|state\.parallel_task)$/;
+const OWN = `cache.export_grains cluster.* drift.* health.* jobs.failures jobs.status migrate.* pillar.explain
+  state.apply_plan state.check state.explain state.parallel_task state.plan store.*`.split(/\s+/);
 
 test('the states that real trees use are all present', () => {
   const states = modules.filter(({ kind }) => kind === 'states');
@@ -32,7 +33,7 @@ test('the states that real trees use are all present', () => {
 test('every declared function is in Salt, with the same positional parameters in the same order', () => {
   const problems = modules.flatMap(({ kind, name, entries, inSalt }) =>
     entries.flatMap((entry) => {
-      if (OWN.test(entry.declaration.name)) return [];
+      if (OWN.some((glob) => fnmatch(entry.declaration.name, glob))) return [];
       const ours = positionalNames(entry.declaration);
       const variants = (inSalt?.functions[entry.name] ?? []).map(saltPositionalNames);
       // More may follow, such as those that another release has: no call that Salt takes can reach them.

@@ -40,7 +40,10 @@ export function explainKey(
   }
   return [...paths.values()].map((path) => {
     const value = valueAt(pillar, path);
-    const settings = origins.flatMap((origin) => settingOf(origin, path, merging) ?? []);
+    // Salt's lookup of an include can find one file twice.
+    const settings = origins
+      .flatMap((origin) => settingOf(origin, path, merging) ?? [])
+      .filter(({ holder, key }, index, all) => holder !== all[index + 1]?.holder || key !== all[index + 1]?.key);
     const describe = (setting: Setting): Dict => {
       const position = setting.origin.locate?.(setting.holder, setting.key);
       const place = position ? { file: position.file, line: position.line } : { source: setting.origin.label };

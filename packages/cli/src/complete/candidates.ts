@@ -27,6 +27,9 @@ const KEY_ACTIONS: Readonly<Record<string, readonly KeyState[]>> = {
   finger: KEY_STATES,
 };
 
+/** Only Brine itself calls these. */
+const INTERNAL = ['state.apply_plan', 'state.parallel_task'];
+
 const OTHER_TARGET_TYPES = ['pcre', 'grain', 'grain_pcre', 'compound', 'pillar_target', 'pillar_pcre', 'ipcidr'];
 
 /** The word that is being typed, then each whole word that it could become. */
@@ -62,7 +65,7 @@ function candidates(spec: CommandSpec, line: PartialLine, sources: Sources): str
   const [name, ...given] = words.slice(at);
   if (name !== undefined) return argumentsOf(registry.get(name), given, current, sources);
   const names = [
-    ...registry.names(),
+    ...registry.names().filter((each) => !INTERNAL.includes(each)),
     ...orNone(() => sources.customFunctions(spec === SALT_RUN ? '_runners' : '_modules')),
   ];
   // A thousand names are no help, so the module comes first.
