@@ -6,7 +6,7 @@ import { waitFor } from '../../test/support/wait.ts';
 import { identityOf, Link } from '../swarm/link.ts';
 import { MasterView } from '../swarm/master-view.ts';
 import { Crowd } from './crowd.ts';
-import { cpuSeconds, type Row } from './measure.ts';
+import { type Columns, cpuSeconds, type Row } from './measure.ts';
 
 const MINIONS = Number(process.env.BENCH_MINIONS ?? 500);
 const ROUNDS = 3;
@@ -57,17 +57,17 @@ const events: Work = async ({ fleet }) => {
 };
 
 /** CPU time of all the master's processes, for each piece of work. The first round only warms up. */
-async function cost(work: string, unit: 'ms' | 'µs', crowds: Crowd[], run: Work): Promise<Row> {
+async function millisecondsEach(crowds: Crowd[], run: Work): Promise<Columns> {
   const [brine, salt] = [[], []] as [number[], number[]];
   for (let round = 0; round <= ROUNDS; round++) {
     for (const crowd of crowds) {
       const before = cpuSeconds(crowd.masterPid);
       const count = await run(crowd);
-      const each = ((cpuSeconds(crowd.masterPid) - before) / count) * (unit === 'ms' ? 1e3 : 1e6);
+      const each = ((cpuSeconds(crowd.masterPid) - before) / count) * 1000;
       if (round > 0) (crowd.flavour === 'brine' ? brine : salt).push(each);
     }
   }
-  return { work, unit, brine, salt };
+  return { brine, salt };
 }
 
 /** What each return, sign-in and event costs the master. */
@@ -75,9 +75,11 @@ export async function* masterRows(): AsyncGenerator<Row> {
   const crowds = [await Crowd.create('brine', MINIONS), await Crowd.create('3008', MINIONS)];
   try {
     for (const crowd of crowds) await crowd.start(600);
-    yield await cost('Master CPU per return', 'ms', crowds, returns);
-    yield await cost('Master CPU per sign-in', 'ms', crowds, signIns);
-    yield await cost('Master CPU per event through the bus', 'µs', crowds, events);
+    yield { work: 'Master CPU per return', unit: 'ms', ...(await millisecondsEach(crowds, returns)) };
+    yield { work: 'Master CPU per sign-in', unit: 'ms', ...(await millisecondsEach(crowds, signIns)) };
+    const { brine, salt } = await millisecondsEach(crowds, events);
+    const rates = { brine: brine.map((ms) => 1000 / ms), salt: salt.map((ms) => 1000 / ms) };
+    yield { work: 'Through the bus, per CPU second of the master', unit: 'events', isRate: true, ...rates };
   } finally {
     await Promise.all(crowds.map((crowd) => crowd.close()));
   }
