@@ -135,7 +135,12 @@ export async function* scaleRows(): AsyncGenerator<Row> {
     if (theirs) salt.set(size, theirs);
     for (const name of Object.keys(MEASURES) as Measure[]) {
       const { title, unit } = MEASURES[name];
-      yield { work: `${size.toLocaleString('en')} minions: ${title}`, unit, brine: ours[name], salt: theirs?.[name] ?? [] };
+      yield {
+        work: `${size.toLocaleString('en')} minions: ${title}`,
+        unit,
+        brine: ours[name],
+        salt: theirs?.[name] ?? [],
+      };
     }
   }
   writePlot(brine, salt);

@@ -18,7 +18,10 @@ export class Session {
   private readonly startedAt: number;
   /** The minion's clock less ours, so that a minion whose clock is simply wrong still works. */
   protected clockOffset: number | undefined;
-  private readonly answers = new Map<string, { at: number; answer: Promise<Value> }>();
+  /** When each nonce came, oldest first. Whole seconds take no memory of their own. */
+  private readonly seenAt = new Map<string, number>();
+  /** Without those that turned out to be null, as that to every return is. */
+  private readonly answers = new Map<string, Promise<Value>>();
 
   constructor(keyFingerprint: string, cipher = new Cipher(), startedAt = monotonicSeconds()) {
     this.keyFingerprint = keyFingerprint;
@@ -33,11 +36,11 @@ export class Session {
   /** False for a request that is stale or from the future, or when too many are remembered. */
   canVouchFor(sentAt: number | undefined): boolean {
     const now = this.now();
-    for (const [nonce, { at }] of this.answers) {
+    for (const [nonce, at] of this.seenAt) {
       if (now - at <= 2 * CLOCK_TOLERANCE_SECONDS) break;
-      this.answers.delete(nonce);
+      this.forget(nonce);
     }
-    if (this.answers.size >= MAX_REMEMBERED_REQUESTS) return false;
+    if (this.seenAt.size >= MAX_REMEMBERED_REQUESTS) return false;
     if (sentAt === undefined) return true;
     this.clockOffset ??= sentAt - now;
     return Math.abs(sentAt - now - this.clockOffset) <= CLOCK_TOLERANCE_SECONDS;
@@ -45,12 +48,20 @@ export class Session {
 
   /** Runs `effect` for the first request with this nonce. A repeat gets the same answer; after a failure, a new try. */
   once(nonce: string, effect: () => Promise<Value>): Promise<Value> {
-    const known = this.answers.get(nonce);
-    if (known) return known.answer;
+    if (this.seenAt.has(nonce)) return this.answers.get(nonce) ?? Promise.resolve(null);
     const answer = effect();
-    this.answers.set(nonce, { at: this.now(), answer });
-    answer.catch(() => this.answers.delete(nonce));
+    this.seenAt.set(nonce, Math.ceil(this.now()));
+    this.answers.set(nonce, answer);
+    answer.then(
+      (value) => value === null && this.answers.delete(nonce),
+      () => this.forget(nonce),
+    );
     return answer;
+  }
+
+  private forget(nonce: string): void {
+    this.seenAt.delete(nonce);
+    this.answers.delete(nonce);
   }
 
   /** In seconds. */

@@ -4,9 +4,9 @@ import {
   type Digest,
   encryptionDigest,
   parsePublicKey,
-  rsaDecrypt,
+  rsaDecryptAsync,
   rsaEncrypt,
-  rsaSign,
+  rsaSignAsync,
   signingDigest,
   x931Sign,
 } from '@brine/crypto';
@@ -47,7 +47,11 @@ export class SignIn {
     const decision = await this.decide(load, encryption);
     const pub_sig = 'pub_key' in decision ? this.signature(signing) : undefined;
     const packed = pack(dict({ ...decision, pub_sig, nonce }));
-    return dict({ enc: 'clear', load: packed, sig: rsaSign(this.keyring.identity.privateKey, packed, signing) });
+    return dict({
+      enc: 'clear',
+      load: packed,
+      sig: await rsaSignAsync(this.keyring.identity.privateKey, packed, signing),
+    });
   }
 
   private async decide(load: Dict, encryption: Digest): Promise<Fields> {
@@ -92,17 +96,24 @@ export class SignIn {
     bus.fire('salt/auth', dict({ result: act === 'accept' || act === 'pend', act, id, pub: pem, autosign_grains }));
   }
 
-  private credentials(id: string, key: AcceptedKey, challenge: Uint8Array | undefined, digest: Digest): Fields {
+  private async credentials(
+    id: string,
+    key: AcceptedKey,
+    challenge: Uint8Array | undefined,
+    digest: Digest,
+  ): Promise<Fields> {
     const { identity, shared, sessions } = this.keyring;
     const forMinion = (secret: Uint8Array): Buffer => rsaEncrypt(key.key, secret, digest);
-    const token = challenge && rsaDecrypt(identity.privateKey, challenge, digest);
+    // Taken before the wait, in which the key may be deleted.
+    const session = sessions.open(id, key);
+    const token = challenge && (await rsaDecryptAsync(identity.privateKey, challenge, digest));
     return {
       enc: 'pub',
       pub_key: identity.publicPem,
       publish_port: numberAt(this.scope.opts, 'publish_port'),
       token: token && forMinion(token),
       aes: forMinion(Buffer.from(shared.keyText)),
-      session: forMinion(Buffer.from(sessions.open(id, key).cipher.keyText)),
+      session: forMinion(Buffer.from(session.cipher.keyText)),
       sig: this.proofOf(shared.keyText),
       // The level of Brine's additions to the protocol. Salt's minions ignore it.
       brine: 1,
