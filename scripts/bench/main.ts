@@ -3,12 +3,14 @@ import { checkRows } from './check.ts';
 import { clusterRows } from './cluster.ts';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
+import { masterRows } from './master.ts';
 import { TABLE_HEAD, tableRow } from './measure.ts';
 import { pillarRows } from './pillar.ts';
 import { presenceRows } from './presence.ts';
 import { pythonRows } from './python.ts';
 import { reactorRows } from './reactor.ts';
 import { restartRows } from './restart.ts';
+import { scaleRows } from './scale.ts';
 import { stateRows } from './states.ts';
 
 // `npm run bench [-- PART...]`: Brine beside Salt 3008 on the same work. Every result is checked.
@@ -23,6 +25,8 @@ const PARTS = new Map([
   ['python', pythonRows],
   ['presence', presenceRows],
   ['restart', restartRows],
+  ['master', masterRows],
+  ['scale', scaleRows],
   ['cluster', clusterRows],
 ]);
 
