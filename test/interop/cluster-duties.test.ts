@@ -107,6 +107,17 @@ it('shows every member on every member, and the password nowhere', async () => {
   expect(two.masterOptions().get('store_url')).toContain('salt:***@');
 });
 
+it("raises one alert for a state that fails on another member's minion, and ends it", async () => {
+  const apply = () => two.run('salt', ['web', 'state.single', 'file.exists', path('needed')]);
+  await apply();
+  await waitFor('the alert', async () => (await alertsOn(two)).join() === 'states_failing null');
+  expect((await askMaster(one, 'health.minions')).web).toMatchObject({ up: true, failing: 1 });
+  one.write('needed', '');
+  await apply();
+  expect((await two.event('brine/alert/states_failing/resolved')).get('master')).toBe('one');
+  expect(two.events.filter(({ tag }) => tag === 'brine/alert/states_failing/firing')).toHaveLength(1);
+});
+
 it('takes up what a dead master left, and repeats only the reaction that it was running', async () => {
   await fire(two, 'test/slow', { n: 3 });
   await Promise.all([awaitLines('slow', 1), awaitLines('jobs', 3)]);
@@ -152,18 +163,31 @@ it('says so when it is cut off, refuses jobs, and recovers with its duties and a
   expect(two.master?.stderr).not.toContain(POSTGRES_PASSWORD);
 });
 
-it('waits at its start for a database that is down, and is handed the duties of a master that stops', async () => {
+it('waits at its start for a database that is down, whose restart moves no duty', async () => {
   await database.stop();
   const starting = one.startMaster();
   await one.master?.logged('The master waits for it');
   await database.start();
   await starting;
   await waitFor('the alert to end', () => returned('brine/alert/masters_down/resolved').length);
+  expect(returned('brine/alert/masters_down/firing')).toHaveLength(1);
   await waitFor('the minion', async () => 'web' in (await askMaster(one, 'presence.connected')));
   await fire(one, 'test/job', { n: 6 });
   await awaitLines('jobs', 6);
-  expect((await two.master?.stop())?.status).toBe(0);
+  expect((await masters(one)).two.duties).toHaveLength(5);
+});
+
+it('loses its duties while it is cut off, and is handed them by a master that stops', async () => {
+  relay.cut();
   await hasAllDuties(one, 'one');
+  await fire(one, 'test/meanwhile');
+  await waitFor('the returner', () => returned('test/meanwhile').length);
+  relay.mend();
+  await two.master?.logged("Another master has taken over the duty 'reactor'");
+  await waitFor('its return', async () => (await masters(one)).two.status !== 'down');
+  expect((await one.master?.stop())?.status).toBe(0);
+  expect(await database.query("SELECT name FROM brine_test.leases WHERE member = 'one'")).toEqual([]);
+  await hasAllDuties(two, 'two');
   const notes = "SELECT FROM brine_test.documents WHERE kind = 'reactor/progress'";
   await waitFor('the notes to go', async () => (await database.query(notes)).length === 0);
 });
@@ -171,5 +195,5 @@ it('waits at its start for a database that is down, and is handed the duties of 
 it('has done everything once', () => {
   expect(lines('jobs').sort()).toEqual(['n1', 'n2', 'n3', 'n4', 'n5', 'n6']);
   expect([lines('slow'), lines('hourly')]).toEqual([['start', 'start', 'end'], ['ran']]);
-  expect(['test/job', 'brine/alert/masters_down/firing'].map((tag) => returned(tag).length)).toEqual([5, 1]);
+  expect(['job', 'held', 'meanwhile'].map((tag) => returned(`test/${tag}`).length)).toEqual([5, 1, 1]);
 });

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   hideStorePassword,
   isFencedOff,
@@ -7,10 +9,11 @@ import {
   type PostgresStore,
   StoreUnavailable,
 } from '@brine/store';
-import { dict } from '@brine/values';
+import { dict, repr } from '@brine/values';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { ALL, entry, job, result, storeContract } from '../../packages/store/test/contract.ts';
 import { freePort } from '../support/fleet.ts';
+import { ROOT } from '../support/paths.ts';
 import { startRelay } from '../support/relay.ts';
 import { POSTGRES_PASSWORD, startPostgres } from '../support/servers.ts';
 import { waitFor } from '../support/wait.ts';
@@ -38,6 +41,18 @@ describe('the schema', () => {
     const [one, two, , , stranger] = await Promise.all([open(opts), open(opts), open(opts), open(opts), open()]);
     await one.addJob(job('1'));
     expect([await two.job('1'), await stranger.job('1')]).toEqual([job('1'), undefined]);
+  });
+
+  it('opens in format 1, whole', async () => {
+    await database.query(readFileSync(join(ROOT, 'fixtures/store/postgres-store-1.sql'), 'utf8'));
+    const store = await open(dict({ store_url: database.url, cluster_id: 'sample' }));
+    const [[minion], [returned]] = [await store.minions(), await store.returns('1')];
+    expect([repr(minion.grains ?? null), repr(returned.result)]).toEqual([
+      "{'os': 'Debian'}",
+      "{'return': {80: (1.0, 1180591620717411303424, b'\\xff')}}",
+    ]);
+    expect(await store.deliveries.of('1')).toMatchObject([{ minion: 'b', isTaken: true }]);
+    expect(await store.documents.get('kind', 'key')).toEqual({ a: [1] });
   });
 
   it('takes each step once, whole or not at all, and refuses a newer format', async () => {
@@ -74,6 +89,19 @@ describe('the connection', () => {
     const error = await openStore(fresh(database.url.replace('secret', 'wrong'))).catch((error) => error);
     expect(error.message).toMatch(/^Cannot open the store postgresql:\/\/salt:\*\*\*@.*password authentication failed/);
     expect(error).not.toBeInstanceOf(StoreUnavailable);
+  });
+
+  it('passes over a server that takes no writes, and does not let one lose commits', async () => {
+    for (const [name, setting] of [
+      ['frozen', 'default_transaction_read_only = on'],
+      ['hasty', 'synchronous_commit = off'],
+    ]) {
+      await database.query(`CREATE DATABASE ${name}`);
+      await database.query(`ALTER DATABASE ${name} SET ${setting}`);
+    }
+    await expect(open(fresh(database.url.replace(/salt$/, 'frozen')))).rejects.toThrow('takes no writes');
+    const { postgres } = await open(fresh(database.url.replace(/salt$/, 'hasty')));
+    expect(await postgres.query('SHOW synchronous_commit')).toEqual([{ synchronous_commit: 'on' }]);
   });
 
   it('notices a silent partition, refuses at once while it lasts, and recovers', async () => {
