@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { callWheel, socketLink } from '@brine/client';
+import { dict, type Fields } from '@brine/values';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Fleet } from '../support/fleet.ts';
 import { addressOf } from '../support/several-masters.ts';
 
@@ -35,6 +37,16 @@ it('serves two masters with different keys, each signed', async () => {
     await fleet.event('salt/minion/m/start');
     expect(await fleet.salt(['m', 'test.ping'])).toEqual({ m: true });
   }
+});
+
+it('signs through the wheel, within pki_dir only', async () => {
+  const link = socketLink(a.masterOptions());
+  onTestFinished(() => link.close());
+  const wheel = async (kwargs: Fields) =>
+    (await callWheel(link, { name: 'key.gen_signature', kwargs: dict(kwargs) })).data.get('return');
+  expect(await wheel({ pub: pki(b, 'master.pub') })).toContain('outside the master pki_dir');
+  expect([await wheel({}), await wheel({})]).toEqual([true, false]);
+  expect(readFileSync(pki(a, 'signed'), 'utf8')).toMatch(/^[\w+/]{342}==\n$/);
 });
 
 it('refuses a master that another key has signed, or none', async () => {

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readRootKey } from '@brine/transport';
 import { type Fields, traverse } from '@brine/values';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Fleet, type Started } from '../support/fleet.ts';
+import { addressOf } from '../support/several-masters.ts';
 import { configureSyndic, startSyndic } from '../support/syndic.ts';
 import { waitFor } from '../support/wait.ts';
 import { exchange, WirePeer } from '../support/wire-peer.ts';
@@ -79,6 +80,24 @@ it('does not let a rule for some minions reach others below a syndic', async () 
   expect(traverse(await outcome('w*', 'glob'), 'error:name')).toBe('AuthorizationError');
   expect(traverse(await outcome(['web'], 'list'), 'error:name')).toBe('AuthorizationError');
   expect(traverse(await outcome(['db1'], 'list'), 'load:jid')).toMatch(/^\d{20}$/);
+});
+
+it('returns each job to the upper master that sent it, once', async () => {
+  const second = await Fleet.create(ABOVE);
+  onTestFinished(() => second.close());
+  for (const name of ['master.pem', 'master.pub']) {
+    second.write(`master/pki/${name}`, readFileSync(join(upper.masterDir, 'pki', name)));
+  }
+  await Promise.all([second.startMaster(), syndic.stop()]);
+  const syndic_master = [upper, second].map(addressOf);
+  configureSyndic(lower, upper, 'relay', { syndic_master }, { zmq_filtering: true, publish_port: undefined });
+  syndic = await startSyndic(lower, upper, 'relay');
+  await second.event('salt/syndic/relay/start');
+  for (const fleet of [upper, second]) await fleet.salt(['-L', 'web', 'test.echo', fleet.root]);
+  for (const fleet of [upper, second]) {
+    const echoes = fleet.events.map(({ data }) => data.get('return')).filter((text) => /fleet-/.test(String(text)));
+    expect(echoes).toEqual([fleet.root]);
+  }
 });
 
 describe("a syndic's word", () => {

@@ -11,7 +11,11 @@ export function configureSyndic(lower: Fleet, upper: Fleet, id: string, master: 
     syndic_master_port: upper.retPort,
     ...master,
   });
-  cpSync(join(lower.configureMinion(id, minion), 'minion'), join(lower.masterDir, 'minion'));
+  // Salt's syndic would otherwise take the publish port from its own master's file.
+  cpSync(
+    join(lower.configureMinion(id, { publish_port: upper.publishPort, ...minion }), 'minion'),
+    join(lower.masterDir, 'minion'),
+  );
 }
 
 /** Resolves once `upper` has heard of its start. */

@@ -32,6 +32,8 @@ export class Listener {
   private readonly options: ListenerOptions;
   private readonly reader: PublicationReader;
   private waiting = 0;
+  /** Two, for a moment, if a failback and a failover meet. */
+  private hearings = 0;
 
   constructor(options: ListenerOptions, link: MasterLink) {
     this.options = options;
@@ -63,15 +65,17 @@ export class Listener {
     };
     const place = { ...link.endpoint, port: credentials.publishPort };
     const subscription: Subscription = await subscribe(place, topics, onPayload, link.identity(credentials));
+    this.hearings++;
     inTurn(begin);
     const close = (): void => subscription.close();
     signal.addEventListener('abort', close);
     if (signal.aborted) close();
     const ended = subscription.ended.then(async (reason) => {
       signal.removeEventListener('abort', close);
-      link.markDown();
+      if (--this.hearings === 0) link.markDown();
       await queue;
-      link.isUp = false;
+      // `begin` may have run only now.
+      if (this.hearings === 0) link.isUp = false;
       return failure ?? reason;
     });
     return { link, ended, close };

@@ -36,6 +36,10 @@ export class Masters implements Channel {
   }
 
   markUp(link: MasterLink): void {
+    const hadNoWay = link.cluster !== undefined && !link.carrier.isUp && this.latest?.cluster === link.cluster;
+    // What was sent to the lost member for want of another need not wait out its silence.
+    if (hadNoWay)
+      for (const other of this.links) if (other !== link && other.cluster === link.cluster) other.markDown();
     [link.isUp, this.latest] = [true, link];
   }
 
