@@ -68,7 +68,7 @@ it('serves jobs, pillar and files, with each connection on another master', asyn
   await runOnce(a, 'a');
   await runOnce(b, 'b');
   expect(await c.salt(['-t', '60', '*', 'cp.get_file_str', 'salt://note.txt'])).toEqual(each(() => 'from the tree\n'));
-  expect(await a.runner(['manage.present'])).toEqual(IDS);
+  await waitFor('all to be present', async () => String(await a.runner(['manage.present'])) === String(IDS));
   expect(logs()).toEqual(each(() => 'a\nb\n'));
 });
 

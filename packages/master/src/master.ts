@@ -102,7 +102,7 @@ async function assembleCore(
 
 async function serve(core: MasterCore, ledger: JobLedger, budget: SocketBudget): Promise<void> {
   const { opts, log, bus, desk, cleanups, store, keyring, records, publisher, cluster } = core;
-  cluster?.attach(core, ledger);
+  await cluster?.attach(core, ledger);
   const upkeep = new KeyUpkeep(core);
   bus.addListener((tag) => {
     if (tag === 'salt/key') upkeep.noteChange();

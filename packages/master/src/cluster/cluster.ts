@@ -61,6 +61,8 @@ export class Cluster {
 
   /** Throws if this master does not belong. When it resolves, the keyring is the cluster's. */
   static async join(scope: Surroundings, parts: JoinParts): Promise<Cluster> {
+    // An open publish port tells minions and balancers that this master has caught up.
+    parts.server.close();
     const tables = await openClusterTables(parts.postgres);
     await requireMasterKey(scope, tables, parts.keyring);
     const cluster = new Cluster(scope, tables, parts);
@@ -86,7 +88,7 @@ export class Cluster {
   }
 
   /** Call this before the features start, which may fire events and publish. */
-  attach(core: MasterCore, ledger: JobLedger): void {
+  async attach(core: MasterCore, ledger: JobLedger): Promise<void> {
     const { feed, membership, tables } = this;
     const questions = new Questions(feed, membership);
     const presence = new ClusterPresence(core, feed, membership, questions);
@@ -100,7 +102,7 @@ export class Cluster {
       await feed.catchUp();
       await membership.beat(core.roster.countHere());
     };
-    this.lifeline.start(beat, () => {
+    await this.lifeline.start(beat, () => {
       presence.greet();
       membership.announceReturn();
     });

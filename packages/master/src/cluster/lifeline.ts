@@ -28,7 +28,8 @@ export class Lifeline {
     [this.scope, this.server, this.timeoutMs] = [scope, server, timeoutMs];
   }
 
-  start(beat: () => Promise<void>, onBack: () => void): void {
+  /** Opens the port after a first heartbeat. */
+  async start(beat: () => Promise<void>, onBack: () => void): Promise<void> {
     const loop = async (): Promise<void> => {
       const startedAt = performance.now();
       try {
@@ -45,6 +46,8 @@ export class Lifeline {
       }
       if (!this.isStopped) this.nextBeat = setTimeout(loop, this.lastFailure ? RETRY_MS : HEARTBEAT_MS);
     };
+    await beat();
+    await this.server.listen();
     this.shedAfter(this.timeoutMs);
     void loop();
   }
