@@ -6,6 +6,7 @@ import { requestKeyRotation } from '@brine/store';
 import { bytesAt, subscribe, unseal } from '@brine/transport';
 import { type Dict, dict, type Fields, unpack } from '@brine/values';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { swarmKey } from '../../scripts/swarm/keys.ts';
 import { type Report, runMinions, swarmId } from '../../scripts/swarm/swarm.ts';
 import { ApiFleet } from '../support/api.ts';
 import { TestCluster } from '../support/cluster.ts';
@@ -15,6 +16,7 @@ import { startPostgres } from '../support/servers.ts';
 import { waitFor } from '../support/wait.ts';
 import { WirePeer } from '../support/wire-peer.ts';
 
+const TIMEOUT_SECONDS = 6;
 const IDS = [0, 1, 2].map(swarmId);
 const each = (value: unknown) => Object.fromEntries(IDS.map((id) => [id, value]));
 const reports: Report[] = [];
@@ -34,6 +36,10 @@ const runsOf = (tag: string) => reports.flatMap((it) => (it.kind === 'ran' && it
 const masterOf = (id: string) => reports.findLast((it) => it.id === id && it.kind === 'ready')?.master;
 const addressOf = (member: Fleet) => `127.0.0.1:${member.retPort}`;
 
+/** Making a key would block this process, and so the cable. */
+const spareKeys = Array.from({ length: 20 }, (_, index) => swarmKey(IDS.length + index));
+const newPeer = (member: Fleet, id: string) => new WirePeer(member, id, spareKeys.pop());
+
 async function connected(member: Fleet, ids: string[]) {
   await waitFor(`${ids} to be connected`, async () => {
     const present = (await ask(member, 'presence.connected')) as Dict;
@@ -43,7 +49,7 @@ async function connected(member: Fleet, ids: string[]) {
 
 /** A peer that has offered its key to `a`, been accepted on `b`, and signed in to `c`. */
 async function admitted(id: string) {
-  const peer = new WirePeer(a, id);
+  const peer = newPeer(a, id);
   expect(await peer.signIn()).toBe(true);
   await ask(b, 'cluster.change_keys', ['accept', [['pending', [id]]]]);
   peer.fleet = c;
@@ -68,7 +74,7 @@ beforeAll(async () => {
   db = await startPostgres();
   cable = await startRelay(db.settings.port);
   const peer = { 'peer.*': ['test.echo'] };
-  cluster = new TestCluster({ store_url: db.url, cluster_timeout: 5, peer });
+  cluster = new TestCluster({ store_url: db.url, cluster_timeout: TIMEOUT_SECONDS, peer });
   apiPort = await freePort();
   a = await cluster.start('a', {
     external_auth: { sharedsecret: { ci: ['test.ping'] } },
@@ -237,7 +243,7 @@ describe("a minion's requests", () => {
 
 describe('keys', () => {
   it('settle on one when two masters are offered two for one id', async () => {
-    const pairs = [0, 1, 2].map((n) => [new WirePeer(a, `twin${n}`), new WirePeer(b, `twin${n}`)]);
+    const pairs = [0, 1, 2].map((n) => [newPeer(a, `twin${n}`), newPeer(b, `twin${n}`)]);
     for (const twins of pairs) {
       const answers = await Promise.all(twins.map((twin) => twin.signIn()));
       expect(answers.toSorted()).toEqual([false, true]);
@@ -251,7 +257,7 @@ describe('keys', () => {
   });
 
   it('are not accepted by a file in the folder', async () => {
-    const peer = new WirePeer(a, 'smuggled');
+    const peer = newPeer(a, 'smuggled');
     a.write('master/pki/minions/smuggled', peer.publicPem);
     expect(await peer.signIn()).toBe(true);
     expect(existsSync(keyFile(a, 'minions', 'smuggled'))).toBe(false);
@@ -306,6 +312,7 @@ describe('a master that loses the database', () => {
     const line = await listenTo(c);
     cable.cut();
     await ask(a, 'master.start', dict({ tgt: 'swarm*', fun: 'test.echo', arg: ['missed'] }));
+    const [staleAt, logged] = [Date.now() + TIMEOUT_SECONDS * 1000, c.master?.stderr.length];
     await ask(a, 'cluster.change_keys', ['delete', [['accepted', [doomed.id]]]]);
     await line.ended;
     const refused = await c.run('salt', ['swarm*', 'test.echo', 'refused']);
@@ -316,8 +323,9 @@ describe('a master that loses the database', () => {
     expect((await c.run('salt-key', ['-y', '-d', 'made'])).stderr).toContain('need a running master that reaches');
     await waitFor('the move', () => IDS.every((id) => masterOf(id) !== addressOf(c)));
     expect(await a.salt(['swarm*', 'test.ping'])).toEqual(each(true));
+    await waitFor('the job to age', () => Date.now() > staleAt);
     cable.mend();
-    await c.master?.logged('back in the cluster');
+    await waitFor('its return', () => c.master?.stderr.includes('back in the cluster', logged));
     expect(c.master?.stderr).toMatch(/Did not send out job \d+: it is older than cluster_timeout/);
     expect(existsSync(keyFile(c, 'minions', doomed.id))).toBe(false);
     expect(await c.salt(['swarm*', 'test.ping'])).toEqual(each(true));
@@ -335,6 +343,15 @@ describe('a master that loses the database', () => {
     await connected(c, IDS);
     expect(await c.salt(['swarm*', 'test.ping'])).toEqual(each(true));
   });
+});
+
+it('keeps the minions of a master that has only stood still', async () => {
+  const seen = a.events.length;
+  b.master?.child.kill('SIGSTOP');
+  await a.event('brine/cluster/down', (data) => data.get('id') === 'b', seen);
+  b.master?.child.kill('SIGCONT');
+  await a.event('brine/cluster/up', (data) => data.get('id') === 'b', seen);
+  expect(b.master?.stderr).not.toContain('out of the cluster');
 });
 
 it('lets a killed master start again under its id, with the changes that it has missed', async () => {

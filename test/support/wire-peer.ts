@@ -19,6 +19,11 @@ export async function exchange(fleet: Fleet, request: Fields | Uint8Array): Prom
   return unpack(await client.request(bytes, 30_000).finally(() => client.close()));
 }
 
+function freshKey() {
+  const { privatePem, publicPem } = generateKeyPair(2048);
+  return { publicPem, privateKey: parsePrivateKey(privatePem) as KeyObject };
+}
+
 /** A minion's side of the protocol with every field open to the test. */
 export class WirePeer {
   readonly id: string;
@@ -29,9 +34,8 @@ export class WirePeer {
   /** Whose master it talks to. */
   fleet: Fleet;
 
-  constructor(fleet: Fleet, id: string) {
-    const { privatePem, publicPem } = generateKeyPair(2048);
-    [this.fleet, this.id, this.publicPem, this.key] = [fleet, id, publicPem, parsePrivateKey(privatePem) as KeyObject];
+  constructor(fleet: Fleet, id: string, { privateKey, publicPem } = freshKey()) {
+    [this.fleet, this.id, this.publicPem, this.key] = [fleet, id, publicPem, privateKey];
   }
 
   /** One whose key is accepted, and that has signed in. */

@@ -1,4 +1,4 @@
-export { awaitDatabase } from './await-database.ts';
+export { startWhenDatabaseAnswers } from './await-database.ts';
 export * from './features/reactor/tasks.ts';
 export * from './master.ts';
 export type * from './runners/call.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { loadMasterConfig } from '@brine/config';
-import { awaitDatabase, startMaster } from '@brine/master';
+import { startMaster, startWhenDatabaseAnswers } from '@brine/master';
 import { truthy } from '@brine/values';
 import { runDaemon } from '../daemon/run.ts';
 
@@ -10,8 +10,10 @@ runDaemon({
   loadConfig: loadMasterConfig,
   async serve(opts, log, stop, onStarted) {
     // With -d, whoever started it is waiting to hear how that went.
-    if (!truthy(opts.get('daemon')) && !(await awaitDatabase(opts, log, stop))) return;
-    const master = await startMaster(opts, log);
+    const master = await (truthy(opts.get('daemon'))
+      ? startMaster(opts, log)
+      : startWhenDatabaseAnswers(opts, log, stop));
+    if (!master) return;
     log.info('The master is ready');
     onStarted();
     if (!stop.aborted) await once(stop, 'abort');

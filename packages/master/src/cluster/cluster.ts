@@ -99,7 +99,8 @@ export class Cluster {
     core.desk.add('cluster.forget', (id) => membership.forget(id as string).then(() => true));
     feed.follow({ restart: () => ledger.forgetRecent() });
     const beat = async (): Promise<void> => {
-      await feed.catchUp();
+      // Otherwise a heartbeat does not wait for the feed: a master that is busy is not dead.
+      if (!this.isServing || !feed.isReadable) await feed.catchUp();
       await membership.beat(core.roster.countHere());
     };
     await this.lifeline.start(beat, () => {

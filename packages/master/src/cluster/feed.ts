@@ -37,6 +37,8 @@ export class Feed {
   readonly run = randomUUID();
   readonly clock = new ClusterClock();
   readonly outbox: Outbox;
+  /** Whether the latest try to catch up has succeeded. */
+  isReadable = false;
   private readonly scope: Scope;
   private readonly table: FeedTable;
   private readonly secrets: ClusterSecrets;
@@ -51,7 +53,14 @@ export class Feed {
     this.scope = scope;
     this.table = table;
     this.secrets = secrets;
-    this.reads = new Batches(scope.counters, () => this.readToEnd(), Number.POSITIVE_INFINITY);
+    const read = async (): Promise<void> => {
+      await this.readToEnd().catch((error) => {
+        this.isReadable = false;
+        throw error;
+      });
+      this.isReadable = true;
+    };
+    this.reads = new Batches(scope.counters, read, Number.POSITIVE_INFINITY);
     this.outbox = new Outbox(scope.counters, (number, messages) =>
       table.append(secrets.seal(pack([FORMAT, this.run, number, messages], 'exact'))),
     );

@@ -6,6 +6,8 @@ import type { Surroundings } from '../surroundings.ts';
 import { HEARTBEAT_MS } from './membership.ts';
 
 const RETRY_MS = 250;
+/** After a stall of this host, the first heartbeats may fail on connections that the database has given up. */
+const LEAST_FAILING_MS = 2000;
 
 /**
  * Keeps the publish port open only while heartbeats reach the database. Closing it sends minions, and a load balancer,
@@ -17,8 +19,7 @@ export class Lifeline {
   private readonly scope: Pick<Surroundings, 'log' | 'counters'>;
   private readonly server: Pick<PublishServer, 'close' | 'listen'>;
   private readonly timeoutMs: number;
-  private lastFailure: string | undefined;
-  private deadline: NodeJS.Timeout | undefined;
+  private failingSince: number | undefined;
   private nextBeat: NodeJS.Timeout | undefined;
   /** When the latest heartbeat that succeeded began. */
   private beatAt = 0;
@@ -34,22 +35,17 @@ export class Lifeline {
       const startedAt = performance.now();
       try {
         await beat();
-        if (this.isStopped) return;
-        [this.lastFailure, this.beatAt] = [undefined, startedAt];
-        // Counted from the start of the beat, so that it sheds before the others take it for dead.
-        const leftMs = startedAt + this.timeoutMs - performance.now();
-        if (leftMs > 0 && this.fault) await this.reopen(onBack);
-        if (leftMs > 0) this.shedAfter(leftMs);
+        if (this.fault && !this.isStopped) await this.reopen(onBack);
+        [this.failingSince, this.beatAt] = [undefined, startedAt];
       } catch (error) {
-        this.lastFailure = errorMessage(error);
-        if (this.fault) this.complain();
+        if (!this.isStopped) this.noteFailure(errorMessage(error));
       }
-      if (!this.isStopped) this.nextBeat = setTimeout(loop, this.lastFailure ? RETRY_MS : HEARTBEAT_MS);
+      if (!this.isStopped) this.nextBeat = setTimeout(loop, this.failingSince ? RETRY_MS : HEARTBEAT_MS);
     };
+    this.beatAt = performance.now();
     await beat();
     await this.server.listen();
-    this.shedAfter(this.timeoutMs);
-    void loop();
+    this.nextBeat = setTimeout(loop, HEARTBEAT_MS);
   }
 
   requireServing(): void {
@@ -79,24 +75,22 @@ export class Lifeline {
 
   stop(): void {
     this.isStopped = true;
-    clearTimeout(this.deadline);
     clearTimeout(this.nextBeat);
   }
 
-  private shedAfter(ms: number): void {
-    clearTimeout(this.deadline);
-    if (this.isStopped) return;
-    this.deadline = setTimeout(() => {
-      this.scope.counters.add('cluster_minions_shed');
+  /** Only failures count. A master that is merely late would, by shedding, make the others late too. */
+  private noteFailure(reason: string): void {
+    const { counters, log } = this.scope;
+    const now = performance.now();
+    this.failingSince ??= now;
+    const isDue = now - this.beatAt >= this.timeoutMs && now - this.failingSince >= LEAST_FAILING_MS;
+    if (reason === this.fault || !(isDue || this.fault)) return;
+    if (!this.fault) {
+      counters.add('cluster_minions_shed');
       this.server.close();
-      this.complain();
-    }, ms);
-  }
-
-  private complain(): void {
-    const fault = this.lastFailure ?? `No heartbeat has reached the database for ${this.timeoutMs / 1000} seconds`;
-    if (fault !== this.fault) this.scope.log.error(`This master is out of the cluster, and takes no minions. ${fault}`);
-    this.fault = fault;
+    }
+    this.fault = reason;
+    log.error(`This master is out of the cluster, and takes no minions. ${reason}`);
   }
 
   private async reopen(onBack: () => void): Promise<void> {

@@ -19,7 +19,7 @@ export interface Member extends MemberRow {
 
 /** Who else is in the cluster, and this master's own claim to its id. */
 export class Membership {
-  /** A member that is silent for this long counts as dead, and has shed its minions if it is not. */
+  /** A member that is silent for this long counts as dead. */
   readonly timeoutMs: number;
   private readonly scope: Surroundings;
   private readonly table: MemberTable;
