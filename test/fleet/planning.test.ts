@@ -31,7 +31,7 @@ test('like plans are shown once, and a plan is applied only where it still holds
     2,
     `2 minions (a, b): 1 to change
   ~ conf: file.managed ${at('**********')}  (app)
-      The file ${at('**********')} is set to be changed
+      The file ${at('**********')} is set to be created
       @@ -0,0 +1 @@
       +one\\x1b[2K
 
@@ -41,7 +41,9 @@ To apply just this: state.apply plan=${jid}
   ]);
   fleet.write('letmein-b', 'made by hand\n');
   const applied = await fleet.salt(['*', 'state.apply', `plan=${jid}`]);
-  expect(applied.b).toEqual([expect.stringContaining('has changed'), "'conf' (file.managed) differs from the plan"]);
+  expect(Object.values(applied.b)).toMatchObject([
+    { result: false, comment: expect.stringContaining("\n'conf' (file.managed) differs") },
+  ]);
   expect(['a', 'b'].map((id) => readFileSync(at(`letmein-${id}`), 'utf8'))).toEqual(['one\x1b[2K\n', 'made by hand\n']);
   const { minions } = await fleet.runner(['drift.report', 'all=True']);
   expect(minions).toMatchObject({ a: { status: 'in_sync' }, b: { status: 'drifted', states: [{ id: 'conf' }] } });

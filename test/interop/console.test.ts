@@ -131,6 +131,27 @@ it("draws a run's graph, and explains a state from a minion's page", async () =>
   await see(/waits for +folder: test.nop, by require/);
 });
 
+it('leads from drift to a plan, applies it, and shows which state is at work', async () => {
+  const gate = join(fleet.root, 'gate');
+  const wait = `wait: {cmd.run: [name: 'until [ -e ${gate} ]; do sleep 0.1; done', creates: ${gate}]}`;
+  fleet.write('states/top.sls', 'base: {web1: [drift]}');
+  fleet.write('states/drift.sls', `page: {file.managed: [name: ${fleet.root}/page, contents: '${MARKUP}']}\n${wait}`);
+  await fleet.salt(['web1', 'state.plan']);
+  await open('drift');
+  await page.getByRole('link', { name: 'page, wait' }).click();
+  await page.locator('.diff .added').getByText(`+${MARKUP}`).waitFor();
+  await see(/Cannot be known/);
+  await page.getByRole('link', { name: 'Apply this plan' }).click();
+  await press('Preview');
+  await press('Run…');
+  await press('Run');
+  await page.getByRole('region', { name: 'At work' }).getByText('cmd.run wait').waitFor();
+  fleet.write('gate', '');
+  await see('1 of 1 returned');
+  await open('drift?show=in_sync');
+  await page.getByRole('link', { name: 'web1' }).waitFor();
+});
+
 it('accepts only the key whose fingerprint was shown', async () => {
   const offer = () => fleet.write(`master/pki/minions_pre/${MARKUP}`, generateKeyPair(2048).publicPem);
   const accept = async (meanwhile?: () => void) => {

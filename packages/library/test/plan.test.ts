@@ -106,7 +106,9 @@ describe('state.apply plan=JID', () => {
     const jid = plan(CONFIG, { pillar: { port: 81 } }).plan;
     expect(call('state.apply', { plan: jid }).retcode).toBe(0);
     expect(fs.readFileSync(at('conf'), 'utf8')).toBe('login letmein\nport 81\n');
-    expect(call('state.apply', { plan: jid }).value).toContain("'conf' (file.managed) is no longer needed");
+    expect(JSON.stringify(call('state.apply', { plan: jid }).value)).toContain(
+      "'conf' (file.managed) is no longer needed",
+    );
   });
 
   it.each([
@@ -127,7 +129,7 @@ describe('state.apply plan=JID', () => {
     const jid = plan(sls).plan;
     write(path, text);
     const { value, retcode } = call('state.apply', { mods: 'a', plan: jid });
-    expect([value[0], retcode]).toEqual([`Nothing was applied: plan ${jid} has changed. Run state.plan again.`, 1]);
+    expect([Object.keys(value), retcode]).toEqual([[`plan_|-${jid}_|-${jid}_|-unchanged`], 1]);
     expect(fs.readFileSync(at('conf'), 'utf8')).toMatch(/^(old|edited)$/);
   });
 

@@ -1,5 +1,6 @@
+import { textAt } from './fields.ts';
 import { fnmatch } from './fnmatch.ts';
-import { PLACEHOLDER } from './mask.ts';
+import { maskSecrets, PLACEHOLDER } from './mask.ts';
 import { Dict, sequenceItems, type Value } from './model.ts';
 import { str } from './repr.ts';
 
@@ -20,9 +21,14 @@ const SHORT = 6;
 const SHORTEST_LINE = 4;
 
 const SECRET_SETTING =
-  /^(.*?(?:pass(?:word|wd|phrase)?|secret|token|[-_]key|apikey)["']?(?:[ \t]*[=:][ \t]*|[ \t]+))[^\s/].*/i;
+  /^(.*?(?:(?<!(?:proxy|[cs]gi|grpc)_?)pass(?:word|wd|phrase)?|secret|token|[-_]key|apikey)["']?(?:[ \t]*[=:][ \t]*|[ \t]+))[^\s/].*/i;
 const PRIVATE_KEY = /(?<=BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-----\r?\n)(?:(?![-+ ]?-----END).*\n)+/g;
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,256}:)[^\s/@]+(?=@)/g;
+
+const REPLACEMENTS = [
+  ['old', 'new'],
+  ['before', 'after'],
+] as const;
 
 /** Whether a key or an argument of this name is likely to hold a secret. */
 export function namesSecret(name: string): boolean {
@@ -67,6 +73,11 @@ export class Secrets {
       while (masked.has(shown)) shown = `${str(shown)}*`;
       masked.set(shown, this.mask(item));
     }
+    // The value that a secret replaces was one too.
+    for (const [old, next] of REPLACEMENTS) {
+      if (masked.has(old) && textAt(masked, next)?.includes(PLACEHOLDER))
+        masked.set(old, maskSecrets(masked.get(old) ?? null));
+    }
     return masked;
   }
 
@@ -76,15 +87,15 @@ export class Secrets {
    */
   maskDiff(diff: string): string {
     const hunks = this.maskText(diff).split(/^(?=@@ -\d)/m);
-    const leads = new Set([...hunks.join('').matchAll(/^\+(.*?)\*{10}/gm)].map(([, lead]) => `-${lead}`));
+    const leads = [...new Set([...hunks.join('').matchAll(/^\+(.*?)\*{10}/gm)].map(([, lead]) => `-${lead}`))];
     const maskHunk = (hunk: string): string => {
       const hasBareSecret = /^\+\s*\*{10}/m.test(hunk);
       const maskLine = (line: string): string => {
-        const lead = [...leads].find((start) => line.startsWith(start) && (hasBareSecret || start.slice(1).trim()));
+        const lead = leads.find((start) => line.startsWith(start) && (hasBareSecret || start.slice(1).trim()));
         if (lead !== undefined) return lead + PLACEHOLDER;
         // Salt runs a last line that has no end into the line that replaces it.
-        if (/^-.*\+.*\*{10}/.test(line))
-          return `-${PLACEHOLDER}${line.slice(line.lastIndexOf('+', line.lastIndexOf(PLACEHOLDER)))}`;
+        const joint = line.lastIndexOf('+', line.lastIndexOf(PLACEHOLDER));
+        if (line.startsWith('-') && joint > 0) return `-${PLACEHOLDER}${line.slice(joint)}`;
         return line.includes(PLACEHOLDER) ? line : line.replace(SECRET_SETTING, `$1${PLACEHOLDER}`);
       };
       return hunk.replace(/^[-+ ].+/gm, maskLine);

@@ -53,6 +53,15 @@ describe('Secrets', () => {
     expect(secrets.mask(diffOf('stale\n', 'fresh\n'))).toContain(`-${STARS}\n+${STARS}\n`);
   });
 
+  it('masks the old value beside a new one that is secret, and leaves a proxy alone', () => {
+    const secrets = new Secrets(dict({ password: 'fresh' }));
+    expect(toJavaScript(secrets.mask(dict({ before: 'stale', after: 'fresh' })))).toEqual({
+      before: STARS,
+      after: STARS,
+    });
+    expect(secrets.mask(diffOf('', 'proxy_pass http://app;\n'))).toContain('+proxy_pass http://app;');
+  });
+
   it('masks private keys and passwords in URLs, wherever they came from', () => {
     const key = '-----BEGIN RSA PRIVATE KEY-----\nMIIEow\n-----END RSA PRIVATE KEY-----\n';
     expect(new Secrets().mask(diffOf('', key))).toContain(`KEY-----\n+${STARS}\n+-----END`);

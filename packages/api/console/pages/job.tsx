@@ -1,4 +1,12 @@
-import type { Crowd, Delivery, JobDetail, JobStatus, ResultGroup, SlowState } from '../../src/console/shapes.ts';
+import type {
+  AtWork,
+  Crowd,
+  Delivery,
+  JobDetail,
+  JobStatus,
+  ResultGroup,
+  SlowState,
+} from '../../src/console/shapes.ts';
 import { counted, duration, number, secondsSince } from '../format.ts';
 import { Ago, Badge, Card, Empty, Fold, Heading, Loaded, Names, type Tone } from '../parts/basics.tsx';
 import { Pager, Search } from '../parts/controls.tsx';
@@ -17,6 +25,12 @@ const DELIVERIES: Readonly<Partial<Record<Delivery, Tone>>> = {
   interrupted: 'bad',
 };
 const OPEN_GROUPS = 3;
+
+const WORK_COLUMNS: readonly Column<AtWork>[] = [
+  { title: 'Minion', kind: 'clip', cell: ({ id }) => id },
+  { title: 'State', kind: 'fill code', cell: ({ state }) => state },
+  { title: 'Count', kind: 'fit figure', cell: ({ done, total }) => `${number(done)} of ${number(total)}` },
+];
 
 const SLOW_COLUMNS: readonly Column<SlowState>[] = [
   { title: 'State', kind: 'fill', cell: ({ id }) => id },
@@ -55,6 +69,11 @@ export function Job({ subject: jid, query, viewer }: PageProps) {
             {viewer.may.includes('run') && <NextStep job={job} />}
           </Heading>
           <Tally job={job} />
+          {job.atWork.length > 0 && (
+            <Card title="At work">
+              <Table columns={WORK_COLUMNS} rows={job.atWork} keyOf={({ id }) => id} />
+            </Card>
+          )}
           <Card title="Results" aside={job.expected > 1 && <Search name="find" label="Find a minion" query={query} />}>
             {job.groups.total === 0 && (
               <Empty>{job.returned > 0 ? 'No minion matches.' : 'No minion has returned yet.'}</Empty>

@@ -166,6 +166,13 @@ export interface SlowState {
   readonly minion: string;
 }
 
+export interface AtWork {
+  readonly id: string;
+  readonly state: string;
+  readonly done: number;
+  readonly total: number;
+}
+
 export interface JobDetail extends JobHead {
   /** The command to fill in for running it again, without `test=True`. Null if it cannot be typed. */
   readonly again: Command | null;
@@ -173,6 +180,8 @@ export interface JobDetail extends JobHead {
   readonly apply: Command | null;
   readonly groups: Slice<ResultGroup>;
   readonly waiting: Crowd;
+  /** The state that some of those are at. */
+  readonly atWork: readonly AtWork[];
   readonly slowest: readonly SlowState[];
   /** Results that are stored, and not yet in a group. */
   readonly unread: number;

@@ -67,11 +67,14 @@ class PlanWriter {
     const made = plans.filter(isPlan);
     const changing = made.filter((plan) => statesOf(plan).length > 0);
     if (plans.length > 1) {
-      const lacking = plans.length > made.length ? `, ${plans.length - made.length} without a plan` : '';
-      this.add(
-        0,
-        `${plans.length} minions: ${changing.length} to change, ${made.length - changing.length} unchanged${lacking}.`,
-      );
+      const failing = changing.filter((plan) => statesOf(plan).some((state) => state.get('action') === 'fail')).length;
+      const counts = [
+        `${changing.length - failing} to change`,
+        `${made.length - changing.length} unchanged`,
+        failing > 0 && `${failing} would fail`,
+        plans.length > made.length && `${plans.length - made.length} without a plan`,
+      ];
+      this.add(0, `${plans.length} minions: ${counts.filter(Boolean).join(', ')}.`);
     }
     const jid = changing[0] && textAt(changing[0], 'plan');
     if (jid) this.add(0, `To apply just this: state.apply plan=${jid}`);
@@ -98,24 +101,23 @@ class PlanWriter {
     if (triggers.length > 0)
       this.add(6, `Set off${state.has('listens') ? ', at the end of the run,' : ''} by: ${triggers.join(', ')}`);
     if (unknown) this.add(6, `Cannot be known: ${unknown}`, 'MAGENTA');
-    const diffs = dictAt(state, 'diffs') ?? new Dict();
-    const changes = dictAt(state, 'changes')?.copy() ?? new Dict();
-    const isOneFile = diffs.size === 1 && diffs.has(name);
-    if (isOneFile) changes.delete('diff');
-    this.changes(6, changes);
-    for (const [path, diff] of diffs) {
-      if (!isOneFile) this.add(6, `${str(path)}:`);
-      this.diff(isOneFile ? 6 : 8, str(diff));
-    }
+    this.changes(
+      6,
+      withDiffs(name, dictAt(state, 'changes') ?? new Dict(), dictAt(state, 'diffs') ?? new Dict()),
+      name,
+    );
   }
 
-  private changes(indent: number, changes: Dict): void {
+  /** A heading is not repeated: Salt nests a folder's changes under its path twice. */
+  private changes(indent: number, changes: Dict, heading: string): void {
     for (const [key, value] of changes) {
-      const isDiff = key === 'diff' && typeof value === 'string' && value.startsWith('--- ');
-      const isNested = value instanceof Dict && truthy(value);
-      if (!isDiff) this.add(indent, `${str(key)}:${isNested ? '' : ` ${str(value)}`}`);
-      if (isDiff) this.diff(indent, value);
-      else if (isNested) this.changes(indent + 2, value);
+      if (key === 'diff' && typeof value === 'string') this.diff(indent, value);
+      else if (!(value instanceof Dict && truthy(value))) this.add(indent, `${str(key)}: ${str(value)}`);
+      else if (key === heading) this.changes(indent, value, heading);
+      else {
+        this.add(indent, `${str(key)}:`);
+        this.changes(indent + 2, value, str(key));
+      }
     }
   }
 
@@ -138,4 +140,15 @@ function summaryOf(plan: Dict): string {
     numberAt(counts, key) ? `${numberAt(counts, key)} ${word}` : [],
   );
   return parts.join(', ') || 'no changes';
+}
+
+/** Puts each whole diff where the changes speak of its file. */
+function withDiffs(name: string, changes: Dict, diffs: Dict): Dict {
+  const merged = changes.copy();
+  for (const [path, diff] of diffs) {
+    if (path === name) merged.set('diff', diff);
+    else if (dictAt(merged, path) || !merged.has(path))
+      merged.set(path, new Dict([...(dictAt(merged, path) ?? []), ['diff', diff]]));
+  }
+  return merged;
 }

@@ -88,7 +88,7 @@ function create(tools: AccountTools, wanted: WantedUser): Outcome {
 }
 
 /** Undefined when the shadow file or the primary group changes, where the tools do more than they are told. */
-function foreseeUpdate(user: UserInfo, drift: Drift): Dict | undefined {
+function foreseeUpdate(user: UserInfo, { homeDoesNotExist: _, ...drift }: Drift): Dict | undefined {
   const plain = ['uid', 'home', 'shell', 'groups', ...GECOS_FIELDS];
   if (Object.keys(drift).some((key) => !plain.includes(key))) return undefined;
   // Groups that share an id count as one.

@@ -48,9 +48,11 @@ export function planBoot(
 
 /** For a service that does not exist. In a dry run, an earlier state may be about to install it. */
 export function planAbsent(name: string, wouldBe: string, result: boolean): Step {
+  const comment = `The named service ${name} is not available`;
   return {
     comment: `Service ${name} not present; if created in this state run, it would have been ${wouldBe}`,
-    apply: () => ({ result, comment: `The named service ${name} is not available` }),
+    foresee: () => (result ? { isSettled: true } : { failure: comment }),
+    apply: () => ({ result, comment }),
   };
 }
 

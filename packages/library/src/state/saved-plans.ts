@@ -79,9 +79,12 @@ export function refuseIfChanged(context: Context, jid: Value, foresee: () => Pla
     });
   const more = differences.length - NAMED_DIFFERENCES;
   context.job.retcode = EXIT_REFUSED;
-  return secretsOf(context).mask([
-    `Nothing was applied: plan ${str(jid)} has changed. Run state.plan again.`,
+  const lines = [
+    'Nothing was applied: the plan has changed. Run state.plan again.',
     ...(differences.length > 0 ? differences.slice(0, NAMED_DIFFERENCES) : ['The states would run in another order']),
     ...(more > 0 ? [`and ${more} more`] : []),
-  ]);
+  ];
+  const comment = secretsOf(context).maskText(lines.join('\n'));
+  const result = dict({ name: str(jid), changes: {}, result: false, comment, __run_num__: 0, __id__: str(jid) });
+  return new Dict([[`plan_|-${str(jid)}_|-${str(jid)}_|-unchanged`, result]]);
 }

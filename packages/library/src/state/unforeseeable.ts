@@ -16,7 +16,6 @@ export const UNFORESEEABLE: readonly (readonly [states: RegExp, why: string, isR
   [/^pkgrepo\./, 'The package manager checks the repository and its key when it runs.'],
   [/^git\.(?:latest|detached|cloned|present)$/, 'It depends on the repository as git finds it when it runs.'],
   [/^(?:user|group)\./, "The host's account tools supply ids, defaults and dates when they run."],
-  [/^service\./, 'The service is not on the host yet.'],
   [/^archive\.extracted$/, 'Given options, the unpacking program decides what it extracts.'],
   [/^file\.cached$/, 'The content is known only by fetching it.'],
   [/^file\.patch$/, 'Its changes are what the patch program prints.'],

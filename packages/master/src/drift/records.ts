@@ -1,6 +1,6 @@
 import { epochSeconds } from '@brine/runner';
 import { Dict, listAt, str, textAt, truthy, type Value } from '@brine/values';
-import { type Call, HIGHSTATE, hasPassed, keywordOf, scopeOf, stateRunOf, textOf } from '../health/state-runs.ts';
+import { type Call, HIGHSTATE, keywordOf, scopeOf, stateRunOf, textOf } from '../health/state-runs.ts';
 
 /** The kind of document in the store, one for each minion. */
 export const DRIFT_DOCUMENTS = 'drift/minions';
@@ -73,7 +73,9 @@ export function bearsOnDrift(call: Call): boolean {
 /** The record after a plan of the highstate, or a run of it that passed. Undefined if the old one stands. */
 export function recordAfter(call: Call, jid: string, old: DriftRecord | undefined): DriftRecord | undefined {
   const [run, applied] = [stateRunOf(call), keywordOf(call.args, 'plan')];
-  const hasConverged = run && hasPassed(run) && old && (applied === undefined || str(applied) === old.plan);
+  // Grains or pillar may have made it a dry run, which gives null.
+  const isDone = run && run.error === undefined && run.states.every(([, result]) => result.get('result') === true);
+  const hasConverged = isDone && old && (applied === undefined || str(applied) === old.plan);
   const finding: Finding | undefined = hasConverged
     ? { status: 'in_sync' }
     : call.fun === 'state.plan'

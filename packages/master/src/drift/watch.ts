@@ -12,7 +12,7 @@ import {
 } from './records.ts';
 import { type DriftSettings, isDue } from './settings.ts';
 
-const ALERT = 'minions_drifted';
+export const DRIFT_ALERT = 'minions_drifted';
 /** What the other masters of a cluster have written is seen after this long. */
 const FRESH_MS = 10_000;
 
@@ -65,9 +65,9 @@ export class DriftWatch {
     const items = [...records]
       .flatMap(([id, record]) => (matters(id) && isOverdue(record) ? id : []))
       .sort(compareText);
-    if (items.length === 0) return alerts.resolve(ALERT);
+    if (items.length === 0) return alerts.resolve(DRIFT_ALERT);
     alerts.raise({
-      name: ALERT,
+      name: DRIFT_ALERT,
       severity: severity === 'critical' ? 'critical' : 'warning',
       summary: tell(
         items,

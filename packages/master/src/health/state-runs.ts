@@ -73,7 +73,8 @@ export function stateRunOf(call: Call): StateRun | undefined {
     const states = [...value].filter(
       (entry): entry is [string, Dict] => entry[1] instanceof Dict && splitStateKey(str(entry[0])) !== undefined,
     );
-    return states.length === value.size ? { fun, scope, states, error: undefined } : undefined;
+    const wasRefused = /^plan_\|-.*_\|-unchanged$/.test(states[0]?.[0] ?? '');
+    return states.length === value.size && !wasRefused ? { fun, scope, states, error: undefined } : undefined;
   }
   const error = textOf(value);
   return succeeded || /is running as PID|Nothing was applied: /.test(error)

@@ -148,7 +148,8 @@ class Call {
     this.context.log.info(`Executing state ${functionOf(low)} for [${field(low, '__id__')}]`);
     const stopwatch = new Stopwatch();
     const result = this.attempt();
-    return logged(this.context, result)
+    // A failure that is only foreseen is no error of this host's.
+    return (this.task.preview ? result : logged(this.context, result))
       .set('__sls__', low.get('__sls__') ?? null)
       .set('__run_num__', counter.next())
       .set('start_time', stopwatch.startTime)

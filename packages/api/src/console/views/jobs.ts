@@ -7,9 +7,9 @@ import { commandOf, commandToApply, isDryRun } from '../jobs/commands.ts';
 import { graphOfRun } from '../jobs/graph.ts';
 import { describePlanned, plannedStatesIn } from '../jobs/plans.ts';
 import { describeState, returnedValue, statesIn } from '../jobs/results.ts';
-import type { Delivery, JobDetail, JobHead, JobList, JobStatus, Result } from '../shapes.ts';
+import type { AtWork, Delivery, JobDetail, JobHead, JobList, JobStatus, Result } from '../shapes.ts';
 import { readable, shortened } from '../text.ts';
-import { type Asked, crowdOf } from '../view.ts';
+import { type Asked, crowdOf, plain } from '../view.ts';
 
 const JOBS_PER_PAGE = 30;
 const JOBS_PER_READ = 200;
@@ -118,9 +118,20 @@ export async function job(asked: Asked): Promise<JobDetail> {
     apply: commandToApply(jid, load),
     groups: { ...shown, rows: shown.rows.map((group) => ({ ...group, ...crowdOf(group.ids.sort(compareText)) })) },
     waiting: crowdOf(minions.filter((id) => !returned.has(id) && id.includes(part))),
+    atWork: load.has('brine_progress') ? await atWork(asked, jid, head.expected - head.returned, part) : [],
     slowest: digest.slowest(SLOWEST_STATES),
     unread,
   };
+}
+
+/** Minions report their progress for as long as somebody asks. */
+async function atWork(asked: Asked, jid: string, waiting: number, part: string): Promise<AtWork[]> {
+  const board = waiting > 0 ? await asked.askMaster('progress.watch', { jid, waiting }).catch(() => null) : null;
+  return [...(board instanceof Dict ? board : [])]
+    .map(([id, at]) => ({ ...plain<AtWork>(at), id: str(id) }))
+    .filter(({ id }) => id.includes(part))
+    .sort((a, b) => compareText(a.id, b.id))
+    .slice(0, GROUPS_PER_PAGE);
 }
 
 export async function result(asked: Asked): Promise<Result> {

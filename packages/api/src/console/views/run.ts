@@ -46,7 +46,8 @@ export async function run(asked: Asked): Promise<{ jid: string }> {
   const { jobAs, link } = prepare(asked);
   const job = jobAs(asked.fields.get('dryRun') === true);
   const isAsSeen = sealOf(await previewOnMaster(job, asked.api.opts, link)) === asked.text('seal');
-  const publication = isAsSeen ? await new LocalClient(asked.api.opts, link).publish(job) : undefined;
+  const isWatched = canDryRun(asked.text('fun')) || job.fun === 'state.plan';
+  const publication = isAsSeen ? await new LocalClient(asked.api.opts, link).publish({ ...job, isWatched }) : undefined;
   if (!publication)
     throw new HttpError(409, 'The target no longer means the minions of the preview. Nothing was sent.');
   return { jid: publication.jid };

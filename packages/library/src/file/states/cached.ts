@@ -92,7 +92,11 @@ export const cached = defineState({
           return failed(`File is cached to ${path}, ${mismatch(actual, digest)}`, changes);
         return succeeded(digest ? verified(path) : `File is cached to ${path}`, changes);
       };
-      return { comment: `${reason}File will be cached: ${shown}`, apply };
+      return {
+        comment: `${reason}File will be cached: ${shown}`,
+        foresee: () => ({ isRoutine: Boolean(copy) && !digest }),
+        apply,
+      };
     }),
 });
 

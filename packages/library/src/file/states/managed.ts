@@ -85,7 +85,10 @@ export function planContent(context: FileContext, wanted: WantedFile): Step {
   if (changes.has('attrs')) changes.set('attrs', wanted.attrs ?? null);
   const caveat = 'Note: No changes made, actual changes may\nbe different due to other states.';
   const comment = `The file ${name} is set to be changed\n${caveat}`;
-  const foresee = () => ({ ...seeFile(), comment: `The file ${name} is set to be changed` });
+  const foresee = () => ({
+    ...seeFile(),
+    comment: `The file ${name} is set to be ${exists(name) ? 'changed' : 'created'}`,
+  });
   // A plan has no place for `skip_req`.
   if (isMinor && context.test) return { result: null, comment, changes, foresee, extra: { skip_req: true } };
   return { comment, changes, foresee, apply };

@@ -5,7 +5,7 @@ import { isAbsolute } from '../../file/paths.ts';
 import { redactUrl } from '../../file/source/index.ts';
 import { gitUnavailable } from '../git.ts';
 import { account, https, identity, keywordsOnly, output_encoding, refParam } from '../params.ts';
-import { commitOf, fetchRefs, isCheckout, remoteUrl, setRemoteUrl } from '../queries.ts';
+import { commitOf, fetchRefs, isCheckout, remoteRefs, remoteUrl, setRemoteUrl } from '../queries.ts';
 import { type CheckoutJob, explained, GIT_RESULT_ORDER, planCheckout } from './job.ts';
 import { isCommitId } from './latest-goal.ts';
 
@@ -62,7 +62,12 @@ function planDetached(job: CheckoutJob, args: DetachedArgs): Step {
     return checkOut(job, args, head, fetches);
   };
   if (url !== job.url) return { comment: `Remote ${remote} would be set to ${job.label}`, apply };
-  if (fetches) return { comment: `Repository remote ${remote} would be fetched`, apply };
+  if (fetches)
+    return {
+      comment: `Repository remote ${remote} would be fetched`,
+      foresee: () => ({ isSettled: isAtRemote(job, args, head) }),
+      apply,
+    };
   const id = resolveRevision(job, args);
   if (args.hard_reset) return { comment: `Hard reset to HEAD would be performed on ${target}`, apply };
   if (id !== head) {
@@ -74,6 +79,13 @@ function planDetached(job: CheckoutJob, args: DetachedArgs): Step {
   }
   if (args.submodules && job.hasStaleSubmodules()) return { comment: 'Submodules would be updated', apply };
   return job.outcome(ALREADY);
+}
+
+/** Asks the remote, without fetching, whether the checkout is where the fetch would leave it. */
+function isAtRemote(job: CheckoutJob, { rev, hard_reset, submodules }: DetachedArgs, head: string | null): boolean {
+  const refs = explained('Failed to check remote refs: ', () => remoteRefs(job.git.at(null), '--', job.url));
+  const id = refs.get(`refs/heads/${rev}`) ?? refs.get(`refs/tags/${rev}^{}`) ?? refs.get(`refs/tags/${rev}`);
+  return id === head && !hard_reset && !(submodules && job.hasStaleSubmodules());
 }
 
 const ALREADY = 'Already checked out at correct revision';
