@@ -50,8 +50,8 @@ ${requisites(index)}
 }
 
 /**
- * `state.show_states` compiles and orders the whole highstate, and prints only the names of its files. Nothing that is
- * rendered or compiled is kept from one run to the next, apart from Brine's parsed templates.
+ * `state.show_states` compiles and orders the whole highstate, and prints only the names of its files. Each run
+ * renders and compiles anew; Brine keeps only the syntax trees of Jinja and YAML texts that it has seen.
  */
 export async function* compileRows(): AsyncGenerator<Row> {
   const [brine, salt] = [await Fleet.create(), await Fleet.create()];

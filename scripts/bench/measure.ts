@@ -59,7 +59,12 @@ function cpuSoFar({ master, minions }: Fleet): number {
   return cpuSeconds(...daemons) + sum(ticksOf(process.pid).slice(2)) / TICKS_PER_SECOND;
 }
 
-export async function sample({ fleet, run }: Contender): Promise<{ wall: number; cpu: number }> {
+interface Sample {
+  readonly wall: number;
+  readonly cpu: number;
+}
+
+export async function sample({ fleet, run }: Contender): Promise<Sample> {
   const before = cpuSoFar(fleet);
   const wall = await seconds(run);
   return { wall, cpu: cpuSoFar(fleet) - before };
@@ -67,14 +72,25 @@ export async function sample({ fleet, run }: Contender): Promise<{ wall: number;
 
 /** Times the two in turn, so that a busy moment falls on both. The first round only warms up. */
 export async function alternate(work: string, rounds: number, brine: Contender, salt?: Contender): Promise<Row> {
-  const samples = { brine: [] as { wall: number; cpu: number }[], salt: [] as { wall: number; cpu: number }[] };
+  const samples = { brine: [] as Sample[], salt: [] as Sample[] };
   for (let round = 0; round <= rounds; round++) {
     samples.brine.push(await sample(brine));
     if (salt) samples.salt.push(await sample(salt));
   }
-  const column = (part: 'wall' | 'cpu'): Columns => ({
-    brine: samples.brine.slice(1).map((each) => each[part]),
-    salt: samples.salt.slice(1).map((each) => each[part]),
+  return timedRow(work, samples.brine.slice(1), samples.salt.slice(1));
+}
+
+/** For work that takes Salt too long to alternate. */
+export async function repeat(rounds: number, side: Contender): Promise<Sample[]> {
+  const samples: Sample[] = [];
+  while (samples.length < rounds) samples.push(await sample(side));
+  return samples;
+}
+
+export function timedRow(work: string, brine: readonly Sample[], salt: readonly Sample[]): Row {
+  const column = (part: keyof Sample): Columns => ({
+    brine: brine.map((each) => each[part]),
+    salt: salt.map((each) => each[part]),
   });
   return { work, unit: 's', ...column('wall'), cpu: column('cpu') };
 }

@@ -10,6 +10,7 @@ import { cpuSeconds, type Row } from './measure.ts';
 import { grainsOf, idOf, writePillar } from './pillar-tree.ts';
 
 const ROUNDS = 5;
+const MINIONS_PER_ROUND = Number(process.env.BENCH_PILLARS ?? 40);
 
 /** A master, and minions that only sign in and ask for their pillar. */
 export class PillarBench {
@@ -66,13 +67,13 @@ export async function* pillarRows(): AsyncGenerator<Row> {
     ]);
     const samples = { brine: [] as number[], salt: [] as number[] };
     for (let round = 0; round <= ROUNDS; round++) {
-      samples.brine.push(await brine.round(40));
-      samples.salt.push(await salt.round(40));
+      samples.brine.push(await brine.round(MINIONS_PER_ROUND));
+      samples.salt.push(await salt.round(MINIONS_PER_ROUND));
     }
     for (const [index, pillar] of salt.pillars.entries()) strictEqual(brine.pillars[index], pillar);
     const work = 'A pillar of 50 templates: CPU time of the master for each minion';
     yield {
-      work: `${work}, the first 40`,
+      work: `${work}, the first ${MINIONS_PER_ROUND}`,
       unit: 'ms',
       brine: samples.brine.slice(0, 1),
       salt: samples.salt.slice(0, 1),

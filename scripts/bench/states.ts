@@ -1,13 +1,14 @@
 import { match, ok, strictEqual } from 'node:assert';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
+import { processTree } from '@brine/host';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
+import { waitFor } from '../../test/support/wait.ts';
 import { startPair } from './fleet.ts';
-import { alternate, type Contender, contender, type Row, sample } from './measure.ts';
+import { alternate, type Contender, contender, type Row, repeat, timedRow } from './measure.ts';
 import { writeServices } from './state-tree.ts';
 
 const PATIENT = ['-t', '900', 'm1'];
-const WORKER_IDLE_SECONDS = 20;
+const [SMALL = 0, MEDIUM = 0, LARGE = 0] = (process.env.BENCH_STATES ?? '500,5000,50000').split(',').map(Number);
 
 async function apply(fleet: Fleet, flavour: Flavour, summary: string): Promise<void> {
   const { status, stdout } = await fleet.run('salt', [...PATIENT, 'state.apply'], flavour);
@@ -18,18 +19,12 @@ async function apply(fleet: Fleet, flavour: Flavour, summary: string): Promise<v
 const unchanged = (fleet: Fleet, flavour: Flavour, files: number): Contender =>
   contender(fleet, () => apply(fleet, flavour, String(files)));
 
-/** One round each, for work that takes Salt too long to repeat. */
-async function once(work: string, brine: Contender[], salt: Contender): Promise<Row> {
-  const [ours, theirs] = [[], [await sample(salt)]] as [Sample[], Sample[]];
-  for (const round of brine) ours.push(await sample(round));
-  const column = (part: keyof Sample) => ({
-    brine: ours.map((each) => each[part]),
-    salt: theirs.map((each) => each[part]),
-  });
-  return { work, unit: 's', ...column('wall'), cpu: column('cpu') };
-}
+const title = (files: number): string => `${files.toLocaleString('en')} templated files, no changes`;
 
-type Sample = Awaited<ReturnType<typeof sample>>;
+function workersRetired({ master, minions }: Fleet): Promise<unknown> {
+  const daemons = [master, ...minions.values()].map((daemon) => daemon?.child.pid as number);
+  return waitFor('idle workers to retire', () => daemons.every((pid) => processTree(pid).length === 1), 60);
+}
 
 /**
  * `salt m1 state.apply` of templated files that are already right. Both minions manage the same files, which Brine
@@ -37,30 +32,28 @@ type Sample = Awaited<ReturnType<typeof sample>>;
  */
 export async function* stateRows(): AsyncGenerator<Row> {
   const [brine, salt] = [await Fleet.create({ worker_threads: 5 }), await Fleet.create({ worker_threads: 5 })];
-  const target = join(brine.root, 'managed');
-  let written = 0;
-  const grow = async (files: number, fleets: Fleet[]): Promise<void> => {
-    for (const fleet of fleets) writeServices(fleet, files, target);
-    await apply(brine, 'brine', `${files} \\(changed=${files - written}\\)`);
-    written = files;
+  const assign = (files: number, ...fleets: Fleet[]): void => {
+    for (const fleet of fleets) writeServices(fleet, files, join(brine.root, 'managed'));
   };
-  const title = (files: number): string => `${files.toLocaleString('en')} templated files, no changes`;
   try {
-    // Salt would otherwise not see the larger tree for a while.
-    salt.configureMaster({ worker_threads: 5, fileserver_list_cache_time: 0 });
+    assign(MEDIUM, brine, salt);
     await Promise.all([startPair(brine, 'brine'), startPair(salt, '3008')]);
-    await grow(500, [brine, salt]);
-    yield await alternate(title(500), 5, unchanged(brine, 'brine', 500), unchanged(salt, '3008', 500));
-    await delay((WORKER_IDLE_SECONDS + 2) * 1000);
-    yield await once(`${title(500)}, from idle`, [unchanged(brine, 'brine', 500)], unchanged(salt, '3008', 500));
-
-    await grow(5000, [brine, salt]);
+    await apply(brine, 'brine', `${MEDIUM} \\(changed=${MEDIUM}\\)`);
     // Salt too starts with every source in its cache.
-    ok((await salt.salt([...PATIENT, 'cp.cache_master'], '3008')).m1.length > 800);
-    yield await once(title(5000), Array(5).fill(unchanged(brine, 'brine', 5000)), unchanged(salt, '3008', 5000));
+    ok((await salt.salt([...PATIENT, 'cp.cache_master'], '3008')).m1.length > MEDIUM / 10);
+    const warm = (await repeat(4, unchanged(brine, 'brine', MEDIUM))).slice(1);
+    const medium = timedRow(title(MEDIUM), warm, await repeat(1, unchanged(salt, '3008', MEDIUM)));
 
-    await grow(50_000, [brine]);
-    yield await alternate(title(50_000), 2, unchanged(brine, 'brine', 50_000));
+    assign(SMALL, brine, salt);
+    await workersRetired(brine);
+    const cold = await repeat(1, unchanged(brine, 'brine', SMALL));
+    const fromIdle = timedRow(`${title(SMALL)}, from idle`, cold, await repeat(1, unchanged(salt, '3008', SMALL)));
+    yield await alternate(title(SMALL), 5, unchanged(brine, 'brine', SMALL), unchanged(salt, '3008', SMALL));
+    yield* [fromIdle, medium];
+
+    assign(LARGE, brine);
+    await apply(brine, 'brine', `${LARGE} \\(changed=${LARGE - MEDIUM}\\)`);
+    yield timedRow(title(LARGE), await repeat(2, unchanged(brine, 'brine', LARGE)), []);
   } finally {
     await Promise.all([brine.close(), salt.close()]);
   }
