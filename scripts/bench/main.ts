@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { checkRows } from './check.ts';
 import { clusterRows } from './cluster.ts';
+import { knownMinionRows } from './cluster-memory.ts';
 import { compileRows } from './compile.ts';
 import { fleetRows } from './fleet.ts';
 import { masterRows } from './master.ts';
@@ -28,6 +29,7 @@ const PARTS = new Map([
   ['master', masterRows],
   ['scale', scaleRows],
   ['cluster', clusterRows],
+  ['cluster-memory', knownMinionRows],
 ]);
 
 async function main(names: string[]): Promise<void> {
