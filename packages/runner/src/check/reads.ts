@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Dict, PyError, type Value } from '@brine/values';
+import { Dict, deepCopy, PyError, type Value } from '@brine/values';
 import { fingerprint } from './unknown.ts';
 
 /** A top-level key of one of a minion's dicts, or with no key all of it. */
@@ -11,6 +11,32 @@ export interface Read {
 
 const BY_KEY: ReadonlySet<string | symbol> = new Set(['get', 'has', 'set']);
 
+/** A deep copy that is made key by key, since few of the hundreds of grains and options are ever read. */
+class LazyCopy {
+  private original: Dict | undefined;
+  private readonly own: Dict;
+
+  constructor(original: Dict, own: Dict) {
+    this.original = original;
+    this.own = own;
+    own.ordered = original.ordered;
+  }
+
+  /** The copy, complete as to this key or, without one, in full. */
+  having(key: Value | undefined): Dict {
+    const { original, own } = this;
+    if (!original) return own;
+    if (typeof key === 'string') {
+      const value = own.has(key) ? undefined : original.get(key);
+      return value === undefined ? own : own.set(key, deepCopy(value));
+    }
+    const sofar = [...own];
+    own.clear();
+    this.original = undefined;
+    return own.update(deepCopy(original)).update(sofar);
+  }
+}
+
 /**
  * One minion's grains, pillar and options, which tell what a rendering reads of them. Nothing gets past a proxy: any
  * use but a look-up of one key counts as reading the whole dict.
@@ -18,12 +44,14 @@ const BY_KEY: ReadonlySet<string | symbol> = new Set(['get', 'has', 'set']);
 export class WatchedData {
   /** Why what a read gives may not be what the minion has. */
   doubtAbout: (read: Read) => string | undefined = () => undefined;
-  private readonly sources = new Map<string, Dict>();
+  private readonly sources = new Map<string, LazyCopy>();
   private readonly proxies = new Map<Value | undefined, string>();
   private readonly prints = new Map<string, string>();
   private log: Map<string, [Read, string]> | undefined;
 
-  watch(source: string, data: Dict): Dict {
+  /** Gives a copy of `original` with `own` over it. */
+  watch(source: string, original: Dict, own = new Dict()): Dict {
+    const copy = new LazyCopy(original, own);
     const note = (key: Value | undefined): void => {
       if (!this.log) return;
       const name = typeof key === 'string' ? key : undefined;
@@ -32,20 +60,20 @@ export class WatchedData {
       const read = { source, key: name, id };
       this.log.set(id, [read, this.printOf(read)]);
     };
-    const proxy: Dict = new Proxy(data, {
+    const proxy: Dict = new Proxy(own, {
       get(target, property) {
         if (!BY_KEY.has(property)) {
           note(undefined);
-          return Reflect.get(target, property);
+          return Reflect.get(copy.having(undefined), property);
         }
         return (key: Value, value: Value) => {
           note(key);
-          const result = target[property as 'set'](key, value);
+          const result = copy.having(key)[property as 'set'](key, value);
           return result === target ? proxy : result;
         };
       },
     });
-    this.sources.set(source, data);
+    this.sources.set(source, copy);
     this.proxies.set(proxy, source);
     return proxy;
   }
@@ -76,7 +104,7 @@ export class WatchedData {
   }
 
   private takePrint(read: Read): string {
-    const data = this.sources.get(read.source) as Dict;
+    const data = (this.sources.get(read.source) as LazyCopy).having(read.key);
     // `opts` holds grains and pillar, which report their own reads.
     const shallow = (value: Value | undefined): Value | undefined => this.proxies.get(value) ?? value;
     const value =

@@ -1,5 +1,5 @@
 import type { Context, Rendered, RenderRequest } from '@brine/plugin';
-import { Dict, deepCopy, toBytes } from '@brine/values';
+import { Dict, deepCopy, dict, toBytes } from '@brine/values';
 import type { Finding } from './findings.ts';
 import { findingsOf } from './outcomes.ts';
 import { NO_DATA, type Outcome, SealedOverseer } from './overseer.ts';
@@ -37,19 +37,22 @@ export class StateOverseer extends SealedOverseer {
       const found = unsure.find((each) => key === undefined || key === each);
       return checked.doubt ?? (found === undefined ? undefined : `a value in the pillar's ${found} is not known`);
     };
-    const freshPillar = (): Dict =>
-      checked.hasSecrets ? reviveSecrets(deepCopy(checked.data)) : deepCopy(checked.data);
-    const freshOpts = (): Dict => deepCopy(site.minionOpts).set('id', minion.id);
-    const [opts, grains, pillar] = [
-      data.watch('opts', freshOpts()),
-      data.watch('grains', deepCopy(minion.grains)),
-      data.watch('pillar', freshPillar()),
-    ];
+    // Copied at once, since a YAML alias may share a value between its keys.
+    const watchPillar = (name: string): Dict => {
+      const copy = deepCopy(checked.data);
+      return data.watch(
+        name,
+        Object.assign(new Dict(), { ordered: copy.ordered }),
+        checked.hasSecrets ? reviveSecrets(copy) : copy,
+      );
+    };
+    const { id } = minion;
+    const opts = data.watch('opts', site.minionOpts, dict({ id }));
+    const [grains, pillar] = [data.watch('grains', minion.grains), watchPillar('pillar')];
     // As on a minion, templates have copies that functions do not see.
-    const ownGrains = data.watch('own grains', deepCopy(minion.grains));
-    const ownPillar = data.watch('own pillar', freshPillar());
+    const [ownGrains, ownPillar] = [data.watch('own grains', minion.grains), watchPillar('own pillar')];
     const ownOpts = (name: string, seen: Dict): Dict =>
-      data.watch(name, freshOpts().set('grains', ownGrains).set('pillar', seen));
+      data.watch(name, site.minionOpts, dict({ id }).set('grains', ownGrains).set('pillar', seen));
     this.copies = {
       sls: new Map().set(opts, ownOpts('sls opts', ownPillar)).set(pillar, ownPillar),
       all: new Map().set(opts, ownOpts('template opts', pillar)).set(grains, ownGrains),
