@@ -11,7 +11,7 @@ import { plot } from './plot.ts';
 
 const SIZES = (process.env.BENCH_SIZES ?? '100,1000,10000').split(',').map(Number);
 /** For a fleet to get ready. Salt goes no further than the size at which it needs longer. */
-const PATIENCE_SECONDS = Number(process.env.BENCH_PATIENCE ?? 100);
+const PATIENCE_SECONDS = Number(process.env.BENCH_PATIENCE ?? 150);
 const PLOT = join(__dirname, '../../docs/scale.svg');
 const PINGS = 3;
 const RETURN_BYTES = 5000;

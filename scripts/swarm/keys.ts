@@ -1,7 +1,6 @@
 import { createPrivateKey, generatePrimeSync, type KeyObject } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { publicPemOf } from '@brine/crypto';
 import { errorCode } from '@brine/host';
 
 // Key N is made of the Nth pair out of a pool of primes, so 142 primes give 10,000 keys. They are valid and distinct,
@@ -15,15 +14,29 @@ const SMALLEST_PRIME = 3n << BigInt(PRIME_BITS - 2);
 
 const primes = new Map<number, bigint>();
 
+/** What surrounds the modulus in the DER form of such a public key. OpenSSL is slow to write it. */
+const DER_BEFORE = '30820122300d06092a864886f70d01010105000382010f003082010a0282010100';
+const DER_AFTER = '0203010001';
+
+function pairOf(index: number): [bigint, bigint] {
+  const row = Math.floor((1 + Math.sqrt(1 + 8 * index)) / 2);
+  return [prime(row), prime(index - (row * (row - 1)) / 2)];
+}
+
+export function swarmPublicPem(index: number): string {
+  const [p, q] = pairOf(index);
+  const text = Buffer.from(DER_BEFORE + (p * q).toString(16) + DER_AFTER, 'hex').toString('base64');
+  return `-----BEGIN PUBLIC KEY-----\n${text.replace(/.{64}/g, '$&\n')}\n-----END PUBLIC KEY-----\n`;
+}
+
 /** The same in every process of this checkout. */
 export function swarmKey(index: number): { privateKey: KeyObject; publicPem: string } {
-  const row = Math.floor((1 + Math.sqrt(1 + 8 * index)) / 2);
-  const [p, q] = [prime(row), prime(index - (row * (row - 1)) / 2)];
+  const [p, q] = pairOf(index);
   const d = inverse(EXPONENT, (p - 1n) * (q - 1n));
   const parts = { n: p * q, e: EXPONENT, d, p, q, dp: d % (p - 1n), dq: d % (q - 1n), qi: inverse(q, p) };
   const key = { kty: 'RSA', ...Object.fromEntries(Object.entries(parts).map(([name, n]) => [name, base64url(n)])) };
   const privateKey = createPrivateKey({ key, format: 'jwk' });
-  return { privateKey, publicPem: publicPemOf(privateKey) };
+  return { privateKey, publicPem: swarmPublicPem(index) };
 }
 
 function prime(index: number): bigint {

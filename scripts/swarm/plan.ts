@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { swarmKey } from './keys.ts';
+import { swarmPublicPem } from './keys.ts';
 
 /** Which minions to run. It is plain JSON, so that it can be handed to a child process. */
 export interface SwarmPlan {
@@ -38,7 +38,7 @@ export function indexesOf({ count, first = 0 }: Pick<SwarmPlan, 'count' | 'first
 export function acceptSwarm(pkiDir: string, plan: Pick<SwarmPlan, 'count' | 'first'>): string[] {
   mkdirSync(join(pkiDir, 'minions'), { recursive: true, mode: 0o700 });
   return indexesOf(plan).map((index) => {
-    writeFileSync(join(pkiDir, 'minions', swarmId(index)), swarmKey(index).publicPem);
+    writeFileSync(join(pkiDir, 'minions', swarmId(index)), swarmPublicPem(index));
     return swarmId(index);
   });
 }

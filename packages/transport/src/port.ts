@@ -34,7 +34,7 @@ export class Port {
     this.options = options;
     this.option = option;
     const accept = (socket: Socket): void => {
-      options.budget?.count(socket);
+      if (options.budget?.admit(socket) === false) return;
       onSocket(socket);
       keepAlive(socket, endpoint.keepAlive);
     };

@@ -13,6 +13,8 @@ const REST_MS = 200;
 export class SocketBudget {
   /** Connections that fit without any being hung up. */
   private readonly capacity: number;
+  /** Half of the reserve is lent out while connections rest. */
+  private readonly ceiling: number;
   private readonly limit: number;
   private readonly log: Logger;
   private readonly counters: Counters;
@@ -23,6 +25,7 @@ export class SocketBudget {
   constructor(limit: number, log: Logger, counters: Counters) {
     this.limit = limit;
     this.capacity = limit - Math.min(RESERVE, Math.floor(limit / 2));
+    this.ceiling = (this.capacity + limit) / 2;
     this.log = log;
     this.counters = counters;
   }
@@ -32,11 +35,18 @@ export class SocketBudget {
     if (2 * minions > this.capacity) this.warn(`${minions} minions are accepted, and take two connections each`);
   }
 
-  count(socket: Socket): void {
+  /** False if no room can be made for this new connection, which is then closed. */
+  admit(socket: Socket): boolean {
+    if (this.sockets.size >= this.ceiling) this.trim(0);
+    if (this.sockets.size >= this.ceiling) {
+      socket.destroy();
+      if (this.counters.add('connections_refused')) this.warn('Refusing connections');
+      return false;
+    }
     this.sockets.set(socket, Number.POSITIVE_INFINITY);
     socket.on('close', () => this.sockets.delete(socket));
-    if (this.sockets.size > (this.capacity + this.limit) / 2) this.trim(0);
     this.trimSoon();
+    return true;
   }
 
   noteBusy(socket: Socket): void {

@@ -11,8 +11,8 @@ const LOOP_RESOLUTION_MS = 20;
 const LOOP_WINDOW_MS = 60_000;
 
 /** These start at 0, so that the first drop shows as an increase. Any other counter appears when it first counts. */
-const DROP_COUNTERS = `event_readers_dropped events_not_logged file_tasks_refused idle_connections_closed
-  keys_refused pillar_tasks_refused reactor_events_dropped runner_calls_refused sign_ins_deferred
+const DROP_COUNTERS = `connections_refused event_readers_dropped events_not_logged file_tasks_refused
+  idle_connections_closed keys_refused pillar_tasks_refused reactor_events_dropped runner_calls_refused sign_ins_deferred
   subscribers_dropped tls_handshakes_refused`.split(/\s+/);
 
 /** Declares the series about the master itself, and gives the function that brings them up to date. */
