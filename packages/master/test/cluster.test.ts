@@ -62,6 +62,18 @@ it("reads format 1, passes over a row that no member sealed, and derives format 
   expect(secrets.sessionCipher('web2', 'aa:bb', 'salt').keyText).not.toBe(sample.sessionKey);
 });
 
+it('starts afresh when the database has lost rows that it had read', async () => {
+  const { feed, rows, counters } = openFeed();
+  let restarts = 0;
+  feed.follow({ restart: () => void restarts++ });
+  feed.send('note', 'lost');
+  await feed.outbox.written(10_000);
+  await feed.catchUp();
+  rows.length = 0;
+  await feed.catchUp();
+  expect([restarts, counters.get('cluster_feed_gaps')]).toEqual([2, 1]);
+});
+
 it('keeps events to itself once too much waits for the database', async () => {
   const [counters, sent] = [new Counters(), [] as Uint8Array[]];
   const outbox = new Outbox(counters, async (_, messages) => void sent.push(...messages), 10);
