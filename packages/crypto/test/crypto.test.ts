@@ -63,3 +63,10 @@ it('opens messages of every length in any order, and never repeats an IV', () =>
   expect(sealed.toReversed().map((message) => cipher.decrypt(message))).toEqual(texts.toReversed());
   expect(new Set(sealed.map((message) => message.toString('hex', 0, 16))).size).toBe(texts.length);
 });
+
+it.each([65537, 3])('reads a public key with the exponent %i as OpenSSL does', (publicExponent) => {
+  const key = generateKeyPairSync('rsa', { modulusLength: 2048, publicExponent }).publicKey;
+  expect(crypto.parsePublicKey(crypto.publicPemOf(key))?.export({ format: 'jwk' })).toEqual(
+    key.export({ format: 'jwk' }),
+  );
+});
