@@ -1,7 +1,8 @@
-import { deepStrictEqual, ok, strictEqual } from 'node:assert';
+import { deepStrictEqual, strictEqual } from 'node:assert';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { errorMessage } from '@brine/host';
 import type { Flavour } from '../../test/support/fleet.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import { type Swarm, swarmText } from '../swarm/swarm.ts';
@@ -10,7 +11,7 @@ import { cpuSeconds, median, megabytes, type Row, seconds } from './measure.ts';
 import { plot } from './plot.ts';
 
 const SIZES = (process.env.BENCH_SIZES ?? '100,1000,10000').split(',').map(Number);
-/** For a fleet to get ready. Salt goes no further than the size at which it needs longer. */
+/** For a fleet to get ready. */
 const PATIENCE_SECONDS = Number(process.env.BENCH_PATIENCE ?? 150);
 const PLOT = join(__dirname, '../../docs/scale.svg');
 const PINGS = 3;
@@ -83,8 +84,9 @@ async function calm({ masterPid }: Crowd): Promise<void> {
   await waitFor('the master to calm down', isCalm, PATIENCE_SECONDS);
 }
 
-/** Undefined if Salt's fleet does not get ready in time. */
-async function measure(flavour: Flavour, size: number): Promise<Results | undefined> {
+/** Salt's results end at the step that it does not manage in time. */
+async function measure(flavour: Flavour, size: number): Promise<Results> {
+  const results: Results = { ping: [], store: [], restart: [], command: [], memory: [] };
   const crowd = await Crowd.create(flavour, size);
   let peak = 0;
   const watcher = setInterval(() => {
@@ -96,26 +98,26 @@ async function measure(flavour: Flavour, size: number): Promise<Results | undefi
     }
   }, 1000);
   try {
-    const swarm = await crowd.start(PATIENCE_SECONDS).catch((error: Error) => {
-      if (flavour === 'brine') throw error;
-      console.error(`Salt with ${size} minions: ${error.message}`);
-    });
-    if (!swarm) return undefined;
+    const swarm = await crowd.start(PATIENCE_SECONDS);
     await calm(crowd);
-    const pings: number[] = [];
-    for (let round = 0; round < PINGS; round++) pings.push(await ping(crowd, '*', crowd.ids));
-    const results = { ping: pings, store: [await store(crowd)], ...(await restart(crowd, swarm)), memory: [peak] };
-    ok(peak > 0);
-    return results;
+    for (let round = 0; round < PINGS; round++) results.ping.push(await ping(crowd, '*', crowd.ids));
+    results.store.push(await store(crowd));
+    Object.assign(results, await restart(crowd, swarm));
+  } catch (error) {
+    if (flavour === 'brine') throw error;
+    console.error(`Salt with ${size} minions went no further: ${errorMessage(error).slice(0, 300)}`);
   } finally {
     clearInterval(watcher);
     await crowd.close();
   }
+  if (results.ping.length > 0) results.memory.push(peak);
+  return results;
 }
 
 function writePlot(brine: Map<number, Results>, salt: Map<number, Results>): void {
   const panels = (['ping', 'store', 'restart', 'memory'] as const).map((name) => {
-    const points = (results: Map<number, Results>) => [...results].map(([x, each]) => ({ x, y: median(each[name]) }));
+    const points = (results: Map<number, Results>) =>
+      [...results].flatMap(([x, each]) => (each[name].length > 0 ? { x, y: median(each[name]) } : []));
     const series = [
       { name: 'Brine', colour: '#0969da', points: points(brine) },
       { name: 'Salt 3008', colour: '#bc4c00', points: points(salt) },
@@ -129,17 +131,16 @@ function writePlot(brine: Map<number, Results>, salt: Map<number, Results>): voi
 export async function* scaleRows(): AsyncGenerator<Row> {
   const [brine, salt] = [new Map<number, Results>(), new Map<number, Results>()];
   for (const size of SIZES) {
-    const ours = (await measure('brine', size)) as Results;
-    const theirs = salt.size === brine.size ? await measure('3008', size) : undefined;
+    const [ours, theirs] = [await measure('brine', size), await measure('3008', size)];
     brine.set(size, ours);
-    if (theirs) salt.set(size, theirs);
+    salt.set(size, theirs);
     for (const name of Object.keys(MEASURES) as Measure[]) {
       const { title, unit } = MEASURES[name];
       yield {
         work: `${size.toLocaleString('en')} minions: ${title}`,
         unit,
         brine: ours[name],
-        salt: theirs?.[name] ?? [],
+        salt: theirs[name],
       };
     }
   }
