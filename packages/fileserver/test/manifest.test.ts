@@ -71,17 +71,29 @@ test('a file that changes between the manifest and its download arrives as it is
   expect(read('db/init.sls')).toBe('2\n');
 });
 
+const LARGE = 'mkdir $(seq 100 199); touch $(for name in a b c d e f; do seq -f %g/$name 100 199; done)';
+const formulas = Array.from({ length: 100 }, (_, index) => String(100 + index));
+
 test('a large tree is asked about in batches, which start small again after a change', () => {
-  const { client, master } = afterOneRun('for d in $(seq 6); do mkdir $d; (cd $d; touch $(seq 100)); done');
+  const { client, master } = afterOneRun(LARGE);
   const walk = () => {
     master.sizes.length = 0;
-    for (let n = 0; n < 600; n++)
-      expect(client.describe(`${Math.floor(n / 100) + 1}/${(n % 100) + 1}`, 'base')).toBeDefined();
+    for (const formula of formulas)
+      for (const name of 'abcdef') expect(client.describe(`${formula}/${name}`, 'base')).toBeDefined();
     return master.sizes;
   };
   expect(walk()).toEqual([MAX_MANIFEST_PATHS, MAX_MANIFEST_PATHS, 88]);
   client.forget?.();
   expect(walk()).toEqual([1, 4, 16, 64, 256, 256, 3]);
+});
+
+test('a run too slow to use its guesses makes few', () => {
+  const { client, master } = afterOneRun(LARGE);
+  for (const formula of formulas.slice(0, 4)) {
+    for (const name of 'ab') client.describe(`${formula}/${name}`, 'base');
+    vi.advanceTimersByTime(1001);
+  }
+  expect(master.sizes).toEqual([MAX_MANIFEST_PATHS, 8, 8, 8]);
 });
 
 test('the master hashes no large file on a guess, and bounds a request', () => {
