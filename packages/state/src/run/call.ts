@@ -135,7 +135,8 @@ class Call {
       result = exceptionFailure(low, error);
     }
     // The minion may share a disk with its master, and only a file state is sure to have written nothing if it says so.
-    if (!state.name.startsWith('file.') || hasChanges(result) || hasFailed(result)) context.files.forget?.();
+    const wroteNothing = state.name.startsWith('file.') && (context.test || !(hasChanges(result) || hasFailed(result)));
+    if (!wroteNothing) context.files.forget?.();
     if (this.warnings.size > 0) listUnder(result, 'warnings').push(...this.warnings);
     if (truthy(low.get('no_log'))) {
       for (const key of ['name', 'comment', 'changes']) result.set(key, maskSecrets(result.get(key) ?? null));
