@@ -114,6 +114,11 @@ it('fails over from a silent master, and back', async () => {
     '__master_failback 127.0.0.1',
     '__master_connected 127.0.0.1',
   ]);
+
+  expect(await a.salt(['f', 'status.ping_master', addressOf(b)])).toEqual({ f: true });
+  const before = b.events.length;
+  await a.run('salt', ['--async', 'f', 'event.fire', '{master: 127.0.0.1}', '__master_disconnected']);
+  await started(b, 'f', before);
 });
 
 it('gives up after master_tries rounds of the list', async () => {

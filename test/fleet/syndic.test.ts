@@ -100,6 +100,17 @@ it('returns each job to the upper master that sent it, once', async () => {
   }
 });
 
+it('checks syndic_finger, and with syndic_mode cluster passes up jobs alone', async () => {
+  await syndic.stop();
+  configureSyndic(lower, upper, 'relay', { syndic_finger: 'aa:bb' });
+  expect((await lower.run('salt-syndic', [])).stderr).toContain('but syndic_finger is aa:bb');
+  configureSyndic(lower, upper, 'relay', { syndic_mode: 'cluster' }, { zmq_filtering: true });
+  syndic = await startSyndic(lower, upper, 'relay');
+  expect(await upper.salt(['-L', 'web', 'event.send', 'kept/below'])).toEqual({ web: true });
+  await lower.event('kept/below');
+  expect(upper.events.filter(({ tag }) => tag.endsWith('kept/below'))).toEqual([]);
+});
+
 describe("a syndic's word", () => {
   async function tagsOf(peer: WirePeer, action: () => Promise<unknown>) {
     const since = upper.events.length;
