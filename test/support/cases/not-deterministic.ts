@@ -20,6 +20,9 @@ export function isSurprise(state: string, comment: string): boolean {
   return SURPRISES.some(([states, words]) => states.test(state) && words.test(comment));
 }
 
+/** They may do their work and report no changes. */
+export const SILENT_STATES: ReadonlySet<string> = new Set(['alternatives.remove']);
+
 /** Cases that are replayed without a plan, and why. Most count or record what any dry run does. */
 export const UNPLANNED_CASES: ReadonlyMap<string, string> = new Map([
   ['retry until a check passes', 'Its check_cmd counts its own runs.'],
@@ -27,6 +30,7 @@ export const UNPLANNED_CASES: ReadonlyMap<string, string> = new Map([
   ['reload_grains', 'Its unless command writes the grains.'],
   ['listen on a failed state with changes', 'A plan takes a state that would fail to change nothing.'],
   ['the provider of one state', 'It records each call of its stand-in for a service manager.'],
+  ['aggregation', 'One state does the work of the next, which a plan shows under each.'],
   ['etag', 'It counts the requests to a server.'],
   ['one refresh for a run, and a change by a command is noticed', 'It counts the calls of apt-get.'],
   ['one read of the database for a run', 'It counts the calls of dpkg-query.'],

@@ -5,7 +5,7 @@ import { callFunction, type LocalMinion } from '@brine/runtime';
 import { Dict, deepCopy, dict, dictAt, equals, listAt, repr, str, textAt, truthy, type Value } from '@brine/values';
 import { planning } from '../../../packages/library/src/state/plan-report.ts';
 import { UNFORESEEABLE } from '../../../packages/library/src/state/unforeseeable.ts';
-import { isSurprise, NOT_PART_OF_THE_HOST } from './not-deterministic.ts';
+import { isSurprise, NOT_PART_OF_THE_HOST, SILENT_STATES } from './not-deterministic.ts';
 
 const HOST = '/proc/1/root';
 /** In a throwaway root, every change to the disk lands in this layer. */
@@ -81,15 +81,20 @@ function compare(states: readonly Dict[], results: [string, Dict][], before: Map
   return [...faults, ...waiting.filter((state) => !state.has('unknown')).map((state) => `Not run: ${repr(state)}`)];
 }
 
+const BY_ANOTHER_STATE = /^It(?: depends on| would fail now|s check_cmd)/;
+
 function judge(fun: string, state: Dict | undefined, result: Dict): string | undefined {
   const unknown = state && textAt(state, 'unknown');
   if (state && unknown !== undefined) {
     const isListed = UNFORESEEABLE.some(
       ([states, why]) => why === unknown && states.test(str(state.get('function') ?? '')),
     );
-    return isListed || /^It(?: depends on| would fail now|s check_cmd)/.test(unknown)
-      ? undefined
-      : `not listed as unknown: ${unknown}`;
+    if (!isListed) return BY_ANOTHER_STATE.test(unknown) ? undefined : `not listed as unknown: ${unknown}`;
+    // Work that is planned for ever, and never done, would count as drift.
+    const isIdle = result.get('result') === true && !truthy(result.get('changes')) && !state.has('every_run');
+    return isIdle && !state.has('triggered_by') && !SILENT_STATES.has(fun)
+      ? 'planned work, and there was none'
+      : undefined;
   }
   const comment = str(result.get('comment') ?? '');
   if (hasFailed(result))

@@ -58,6 +58,7 @@ function planFiles(pip: Pip, args: InstalledArgs): Plan {
       `Requirements file '${files}' will be processed.`,
       `Package will be installed in editable mode (i.e. setuptools "develop mode") from ${checkouts}.`,
     ),
+    foresee: () => ({ isRoutine: true }),
     apply() {
       const report = pip.install([]);
       if (report.retcode !== 0) {

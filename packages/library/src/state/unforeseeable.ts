@@ -12,6 +12,7 @@ export const UNFORESEEABLE: readonly (readonly [states: RegExp, why: string, isR
   [/^http\./, "The server's answer is known only by asking it.", ROUTINE],
   [/^debconf\.set_file$/, 'It loads the answers on every run, without comparing them.', ROUTINE],
   [/^test\.configurable_test_state$/, 'Its result is left to chance.'],
+  [/^pkg\.(?:un)?held$/, 'The package manager may refuse, and its changes are what it reports.'],
   [/^(?:pkg|pip|npm|virtualenv)\./, 'The package manager settles versions and dependencies when it runs.'],
   [/^pkgrepo\./, 'The package manager checks the repository and its key when it runs.'],
   [/^git\.(?:latest|detached|cloned|present)$/, 'It depends on the repository as git finds it when it runs.'],
