@@ -56,6 +56,7 @@ describe('state.plan', () => {
     ['show_changes of an addition', 'file.append: [name: $ROOT/f, text: unseen, show_changes: False]'],
     ['no_log', 'file.managed: [name: $ROOT/f, contents: unseen, no_log: True]'],
     ['contents_pillar', 'file.managed: [name: $ROOT/f, contents_pillar: blob]'],
+    ['file.decode', 'file.decode: [name: $ROOT/f, encoded_data: dW5zZWVu]'],
     ['a command', 'cmd.run: [name: "login {{ pillar.password }}"]'],
     ['an error', 'file.managed: [name: {{ pillar.password }}: }'],
   ])('keeps back what is hidden by or in %s', (_, state) => {
@@ -63,7 +64,7 @@ describe('state.plan', () => {
     write('states/dir/f', 'unseen');
     const planned = plan(`x: {${state}}`);
     expect(planned.states ?? planned).toHaveLength(1);
-    expect(JSON.stringify(planned)).not.toMatch(/unseen|letmein|plain/);
+    expect(JSON.stringify(planned)).not.toMatch(/unseen|letmein|plain|[\da-f]{32}/);
   });
 
   it('follows requisites as a run would', () => {

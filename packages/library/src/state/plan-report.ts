@@ -64,7 +64,9 @@ export function asPlan(context: Context, returned: Value): Value {
 /** Beside the pillar's: what states take from it whole, and arguments such as `password`. */
 function secretsAmong(context: Context, states: readonly PlannedState[]): Secrets {
   const secrets = secretsOf(context);
-  for (const { low } of states) {
+  for (const { low, changes } of states) {
+    // It reports plain digests, from which a short secret could be guessed.
+    if (low.get('state') === 'file' && low.get('fun') === 'decode') secrets.add(changes);
     for (const path of textsAt(low, 'contents_pillar')) {
       secrets.add(traverse(context.pillar, path, textAt(low, 'contents_delimiter') ?? ':') ?? null);
     }

@@ -31,7 +31,8 @@ export const decode = defineFileState({
     return {
       comment: 'File is set to be updated.',
       changes: old === null ? {} : changes,
-      foresee: () => ({ changes, files: [fileChange(name, content, contents_pillar ? '<from pillar>' : false)] }),
+      // Decoded, a secret would no longer be known for one.
+      foresee: () => ({ changes, files: [fileChange(name, content, '<decoded content>')] }),
       apply() {
         rewriteFile(name, content);
         return succeeded('File was updated.', changes);
