@@ -8,6 +8,7 @@ import type { History } from '../history.ts';
 import type { Random } from '../random.ts';
 import { failoverLimitMs } from './checker.ts';
 import type { ClusterTopology } from './topology.ts';
+import type { Waves } from './waves.ts';
 
 const CALL_EVERY_MS = 500;
 /** Long enough past the limit to show by how much it was missed. */
@@ -19,15 +20,17 @@ export class Drills {
   private readonly topology: ClusterTopology;
   private readonly history: History;
   private readonly doors: readonly Door[];
+  private readonly waves: Waves;
   private readonly ids: readonly string[];
   private rollCalls = 0;
   private onAnswer = (_master: Daemon, _minion: string, _word: string | undefined): void => {};
 
-  constructor(topology: ClusterTopology, history: History, doors: readonly Door[], ids: readonly string[]) {
+  constructor(topology: ClusterTopology, history: History, doors: readonly Door[], waves: Waves) {
     this.topology = topology;
     this.history = history;
     this.doors = doors;
-    this.ids = ids;
+    this.waves = waves;
+    this.ids = [...waves.swarm.ids, ...topology.minions.map(({ host }) => host.name)];
     for (const master of topology.masters) {
       void listen(master, (_, minion, data) => this.onAnswer(master, minion, textAt(data, 'return')));
     }
@@ -82,11 +85,13 @@ export class Drills {
     this.onAnswer = (from, minion, answer) => {
       if (from === master && answer === word && silent.delete(minion)) lastAnswerAt = performance.now();
     };
+    // One that has the job is not called again: that would only add to the returns that it waits behind.
+    const called = new Set<string>();
+    this.waves.onRan = (minion, heard) => heard === word && called.add(minion);
     while (silent.size > 0 && performance.now() - start < limitMs) {
-      await client.publish({ tgt: [...silent], tgtType: 'list', fun: 'test.echo', arg: [word] }).catch(() => {});
+      const tgt = [...silent].filter((id) => !called.has(id));
+      if (tgt.length > 0) await client.publish({ tgt, tgtType: 'list', fun: 'test.echo', arg: [word] }).catch(() => {});
       await delay(CALL_EVERY_MS);
-      // While answers pour in, a further call would only double them.
-      while (silent.size > 0 && performance.now() - lastAnswerAt < CALL_EVERY_MS / 5) await delay(CALL_EVERY_MS / 5);
     }
     return { silent: [...silent], lastAnswerAt };
   }

@@ -22,8 +22,7 @@ export async function runCluster(plan: ClusterPlan): Promise<Outcome> {
   const topology = await startCluster(plan);
   const doors = await Promise.all(topology.masters.map(openDoor));
   const waves = new Waves(topology, history, plan.swarm, plan.hasFailover);
-  const ids = [...waves.swarm.ids, ...topology.minions.map(({ host }) => host.name)];
-  const drills = new Drills(topology, history, doors, ids);
+  const drills = new Drills(topology, history, doors, waves);
   const awaitAnswers = async (): Promise<void> => {
     for (const master of topology.masters) await drills.awaitAnswers(master);
   };

@@ -11,6 +11,8 @@ import type { ClusterTopology } from './topology.ts';
 
 const MEAN_PAUSE_MS = 2500;
 const MAX_SENDING = 10;
+/** On a machine that cannot keep up, more jobs would only bury the faults. */
+const MAX_WAVES_OWED = 2;
 const DEADLINE_SECONDS = 30 * 86_400;
 /** As a real minion of a cluster. */
 const PATIENCE_SECONDS = 5;
@@ -21,6 +23,8 @@ const WAVE = /\bwave-\d+/;
 /** The swarm, and the jobs that all of it runs. Each echoes the name of its wave. */
 export class Waves {
   readonly swarm: Swarm;
+  /** Hears of each job that a minion of the swarm starts. */
+  onRan = (_minion: string, _word: string | undefined): void => {};
   private readonly topology: ClusterTopology;
   private readonly history: History;
   /** For each job, how many minions have run it and have had their return answered, and whether all must. */
@@ -46,7 +50,7 @@ export class Waves {
     for (const master of this.topology.masters) this.watchForRepeats(master);
     for (let number = 0; !this.isStopped; number++) {
       const random = seeded.fork(number);
-      if (this.sending.size < MAX_SENDING) {
+      if (this.sending.size < MAX_SENDING && this.backlog < MAX_WAVES_OWED * this.swarm.ids.length) {
         const sent = this.send(random.pick(doors), `wave-${number}`, random.chance(0.5));
         this.sending.add(sent);
         void sent.then(() => this.sending.delete(sent));
@@ -60,9 +64,7 @@ export class Waves {
     this.isStopped = true;
     await Promise.all(this.sending);
     await this.swarm.allReady(seconds);
-    const isSettled = () =>
-      [...this.owed.values()].every(({ ran, ended, isForAll }) => ended >= (isForAll ? this.swarm.ids.length : ran));
-    for (const since = performance.now(); !isSettled(); await delay(100)) {
+    for (const since = performance.now(); this.backlog > 0; await delay(100)) {
       if (performance.now() - Math.max(since, this.lastReportAt) > QUIET_MS) return;
     }
   }
@@ -81,6 +83,15 @@ export class Waves {
     await Promise.all(links.map(work));
   }
 
+  /** Returns that are on their way, or whose job waits for its minion. */
+  private get backlog(): number {
+    const all = this.swarm.ids.length;
+    return [...this.owed.values()].reduce(
+      (total, { ran, ended, isForAll }) => total + (isForAll ? all : ran) - ended,
+      0,
+    );
+  }
+
   private async send({ client }: Door, wave: string, waits: boolean): Promise<void> {
     const deliverWithin = waits ? DEADLINE_SECONDS : undefined;
     const job = { tgt: 'swarm-*', fun: 'test.echo', arg: [wave], deliverWithin };
@@ -91,6 +102,7 @@ export class Waves {
   }
 
   private note(report: Report): void {
+    if (report.kind === 'ran') this.onRan(report.id, report.tag);
     if (report.kind === 'ran' && WAVE.test(report.tag ?? '')) {
       this.history.add({ type: 'wave ran', wave: report.tag as string, jid: report.jid, minion: report.id });
       this.tally(report.jid).ran++;
