@@ -12,7 +12,7 @@ import { cpuSeconds, type Row, seconds, sum } from './measure.ts';
 
 const MINIONS = Number(process.env.BENCH_MINIONS ?? 1000);
 const CONFIG = { auto_accept: true };
-const SIGN_INS_AT_ONCE = 30;
+const SIGN_INS_AT_ONCE = 50;
 const AFTERMATH_MS = 100;
 const IDLE_SECONDS = 10;
 const ROUNDS = { one: 15, all: 8 };
@@ -136,13 +136,10 @@ async function signIn({ masters: [first] }: Side, identities: readonly ReturnTyp
   const opts = defaultOptions('minion');
   const view = new MasterView(opts, addressOf(first));
   const links = identities.map((self) => new Link(opts, self, view));
-  const work = async (): Promise<void> => {
-    for (let link = links.shift(); link; link = links.shift()) {
-      await link.signIn();
-      link.close();
-    }
-  };
-  await Promise.all(Array.from({ length: SIGN_INS_AT_ONCE }, work));
+  // In batches: a master serves the newest first, so under a steady stream the oldest would wait until refused.
+  while (links.length > 0) {
+    await Promise.all(links.splice(0, SIGN_INS_AT_ONCE).map((link) => link.signIn().finally(() => link.close())));
+  }
 }
 
 /** A master greets each new connection, and that work must not fall into a round. */
