@@ -25,8 +25,11 @@ const MAX_ENVELOPE_ITEMS = { remote: 10_000, local: 1_000_000 };
 const OLDEST_VERSION = 2;
 /** Node has four threads for RSA. Keys that are not accepted get one turn, and cannot hold up those that are. */
 const SIGN_INS_AT_ONCE = { accepted: 4, strangers: 1 };
-/** In a cluster, sign-ins mostly wait for the database, and those under way share their trips to it. */
-const SIGN_INS_AT_ONCE_IN_CLUSTER = { accepted: 32, strangers: 8 };
+/**
+ * In a cluster, sign-ins mostly wait for the database, and those under way share their trips to it. Each trip takes a
+ * turn of a busy loop, so this number sets how fast a lost master's minions are let in.
+ */
+const SIGN_INS_AT_ONCE_IN_CLUSTER = { accepted: 256, strangers: 8 };
 
 /** Reads each request on the request port, and hands it to whoever answers its kind. */
 export function createRouter(scope: Surroundings, desks: Desks): RequestHandler {
