@@ -61,6 +61,7 @@ export type Entry =
       real: number;
       silent: readonly string[];
       tookMs: number;
+      cpu: Readonly<Record<string, number>>;
     }
   // A daemon that ended by itself, or a wait that did not end.
   | { type: 'broke'; what: string };

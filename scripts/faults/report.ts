@@ -19,10 +19,11 @@ function clusterLines(timeline: Timeline): string[] {
   const results = stored.reduce((total, wave) => total + Object.keys(wave.results).length, 0);
   return [
     `Swarm: ${stored.length} jobs, ${ran.length} runs, ${acknowledged.length} returns acknowledged, ${results} stored`,
-    ...timeline.all('drill').map(({ kind, swarm, real, silent, tookMs }) => {
+    ...timeline.all('drill').map(({ kind, swarm, real, silent, tookMs, cpu }) => {
       const outcome =
         silent.length > 0 ? `${silent.length} stayed silent` : `all answered after ${(tookMs / 1000).toFixed(1)} s`;
-      return `Drill ${kind}, with ${swarm} swarm and ${real} real minions: ${outcome}`;
+      const used = Object.entries(cpu).map(([name, seconds]) => `${name} ${seconds.toFixed(1)}`);
+      return `Drill ${kind}, with ${swarm} swarm and ${real} real minions: ${outcome} (CPU s: ${used.join(', ')})`;
     }),
   ];
 }

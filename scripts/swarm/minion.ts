@@ -33,6 +33,8 @@ export class LightMinion implements Caller {
   private readonly seen = new Set<string>();
   private readonly sleepers = new Set<() => void>();
   private turn: number;
+  /** Half go round the masters backwards, so that those of a lost master spread out, as under `random_master`. */
+  private readonly step: number;
   private subscription: Subscription | undefined;
   private dueJobs: 'idle' | 'fetching' | 'wanted again' = 'idle';
   private isAdmitted = false;
@@ -45,6 +47,7 @@ export class LightMinion implements Caller {
     this.links = hive.masters.map((master) => new Link(hive.opts, self, master));
     this.backoff = new Backoff(hive.opts, RESTART_MS);
     this.turn = index;
+    this.step = Math.floor(index / this.links.length) % 2 === 0 ? 1 : this.links.length - 1;
   }
 
   get grains(): Dict {
@@ -60,7 +63,7 @@ export class LightMinion implements Caller {
       if (this.isStopped) return;
       this.report({ kind: 'lost', reason: errorMessage(fault) });
       if (this.links.length > 1) this.link.close();
-      this.turn++;
+      this.turn += this.step;
       if (fault instanceof NotAcceptedError) {
         this.isAdmitted = false;
         await this.rest((numberAt(opts, 'acceptance_wait_time') ?? 10) * 1000);

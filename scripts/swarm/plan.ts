@@ -4,7 +4,7 @@ import { swarmPublicPem } from './keys.ts';
 
 /** Which minions to run. It is plain JSON, so that it can be handed to a child process. */
 export interface SwarmPlan {
-  /** Each as `host:port`. Minion N starts with master N, counting round, and takes the next whenever one fails. */
+  /** Each as `host:port`. Minion N starts with master N, counting round, and takes a neighbour whenever one fails. */
   readonly masters: readonly string[];
   readonly count: number;
   /** The number of the first minion, which decides its id and its key. Swarms of one fleet must not overlap. */

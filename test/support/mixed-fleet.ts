@@ -17,7 +17,7 @@ export interface Wire {
 }
 
 /** The config that a wire needs, for the master and for each minion. */
-function wireConfig({ transport = 'zeromq', tls, ipv6 }: Wire, fleet: Fleet) {
+function wireConfig({ transport = 'zeromq', tls, ipv6 }: Wire, master: Flavour, fleet: Fleet) {
   const authority = tls ? new Authority(join(fleet.root, 'authority')) : undefined;
   const common = (name: string) => ({
     transport,
@@ -26,7 +26,12 @@ function wireConfig({ transport = 'zeromq', tls, ipv6 }: Wire, fleet: Fleet) {
     ...(authority && { ssl: authority.issue(name), disable_aes_with_tls: true }),
   });
   return {
-    master: { ...common('master'), ...(ipv6 && { interface: '::1' }) },
+    // With its worker pools, Salt 3008's master speaks TLS to its own workers, which do not.
+    master: {
+      ...common('master'),
+      ...(tls && master === '3008' && { worker_pools_enabled: false }),
+      ...(ipv6 && { interface: '::1' }),
+    },
     minion: (id: string) => ({ ...common(id), ...(ipv6 && { master: '::1' }) }),
   };
 }
@@ -43,7 +48,7 @@ export function fleetScenario(master: Flavour, flavours: Flavour[], masterConfig
 
   beforeAll(async () => {
     fleet = await Fleet.create();
-    const config = wireConfig(wire, fleet);
+    const config = wireConfig(wire, master, fleet);
     fleet.configureMaster({ ...config.master, ...masterConfig });
     fleet.write('pillar/top.sls', `base:\n  '*': [common]\n  ${last}: [secret]\n`);
     fleet.write('pillar/common.sls', 'who: {{ grains.id }}\nports: {443: 1.0, 80: é}\n');

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { textAt } from '@brine/values';
 import { waitFor } from '../../../test/support/wait.ts';
+import { cpuSeconds } from '../../bench/measure.ts';
 import type { Daemon } from '../daemon.ts';
 import { type Door, listen } from '../door.ts';
 import type { Fault } from '../faults.ts';
@@ -42,11 +43,11 @@ export class Drills {
       const [{ kind, inflict }, random] = [outages[number % outages.length] as Fault, seeded.fork(number)];
       const { victim, served } = await this.chooseVictim();
       const witness = random.pick(this.topology.masters.filter((master) => master !== victim));
-      const since = performance.now();
+      const [since, cpuSoFar] = [performance.now(), this.cpuMeter(victim)];
       const last = async (): Promise<void> => {
         const { silent, lastAnswerAt } = await this.callRoll(witness, failoverLimitMs(kind) + OVERTIME_MS);
         const tookMs = Math.round(lastAnswerAt - since);
-        this.history.add({ type: 'drill', kind, host: victim.host.name, ...served, silent, tookMs });
+        this.history.add({ type: 'drill', kind, host: victim.host.name, ...served, silent, tookMs, cpu: cpuSoFar() });
       };
       await inflict({ daemon: victim, random, history: this.history, last });
       await this.awaitAnswers(victim);
@@ -58,6 +59,20 @@ export class Drills {
     const { silent } = await this.callRoll(master, RECOVERY_SECONDS * 1000);
     if (silent.length > 0)
       throw new Error(`${silent.length} minions do not answer ${master.host.name}, such as ${silent[0]}`);
+  }
+
+  /** All share one machine, so a slow drill may only have been short of processors. */
+  private cpuMeter(victim: Daemon): () => Record<string, number> {
+    const { masters, databases, minions } = this.topology;
+    const pids = (daemons: readonly { pid?: number }[]) => daemons.flatMap(({ pid }) => pid ?? []);
+    const groups = {
+      masters: pids(masters.filter((master) => master !== victim)),
+      database: pids(databases),
+      swarm: pids(this.waves.swarm.processes),
+      minions: pids(minions),
+    };
+    const starts = Object.entries(groups).map(([name, group]) => ({ name, group, at: cpuSeconds(...group) }));
+    return () => Object.fromEntries(starts.map(({ name, group, at }) => [name, cpuSeconds(...group) - at]));
   }
 
   /** Of the masters that have a real minion, the one with most of the swarm. */

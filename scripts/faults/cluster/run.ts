@@ -21,7 +21,7 @@ export async function runCluster(plan: ClusterPlan): Promise<Outcome> {
   const { history, random, faults } = plan;
   const topology = await startCluster(plan);
   const doors = await Promise.all(topology.masters.map(openDoor));
-  const waves = new Waves(topology, history, plan.swarm, plan.hasFailover);
+  const waves = new Waves(topology, plan, plan.swarm);
   const drills = new Drills(topology, history, doors, waves);
   const awaitAnswers = async (): Promise<void> => {
     for (const master of topology.masters) await drills.awaitAnswers(master);

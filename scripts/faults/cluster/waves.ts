@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { MasterLink } from '@brine/client';
 import { textAt } from '@brine/values';
@@ -7,7 +9,7 @@ import { type Door, listen } from '../door.ts';
 import type { History } from '../history.ts';
 import type { Random } from '../random.ts';
 import { BRISK_MINION } from '../topology.ts';
-import type { ClusterTopology } from './topology.ts';
+import type { ClusterOptions, ClusterTopology } from './topology.ts';
 
 const MEAN_PAUSE_MS = 2500;
 const MAX_SENDING = 10;
@@ -27,15 +29,17 @@ export class Waves {
   onRan = (_minion: string, _word: string | undefined): void => {};
   private readonly topology: ClusterTopology;
   private readonly history: History;
+  private readonly log: string;
   /** For each job, how many minions have run it and have had their return answered, and whether all must. */
   private readonly owed = new Map<string, { ran: number; ended: number; isForAll: boolean }>();
   private readonly sending = new Set<Promise<void>>();
   private lastReportAt = 0;
   private isStopped = false;
 
-  constructor(topology: ClusterTopology, history: History, count: number, hasFailover: boolean) {
+  constructor(topology: ClusterTopology, { history, logFolder, hasFailover }: ClusterOptions, count: number) {
     this.topology = topology;
     this.history = history;
+    this.log = join(logFolder, 'swarm.log');
     this.swarm = new Swarm({
       masters: topology.masters.slice(0, hasFailover ? undefined : 1).map(({ host }) => `${host.address}:4506`),
       count,
@@ -102,6 +106,10 @@ export class Waves {
   }
 
   private note(report: Report): void {
+    if (report.kind === 'ready' || report.kind === 'lost') {
+      const what = report.kind === 'lost' ? report.reason : `ready at ${report.master}`;
+      appendFileSync(this.log, `${new Date(report.at).toISOString().slice(11, 19)} ${report.id} ${what}\n`);
+    }
     if (report.kind === 'ran') this.onRan(report.id, report.tag);
     if (report.kind === 'ran' && WAVE.test(report.tag ?? '')) {
       this.history.add({ type: 'wave ran', wave: report.tag as string, jid: report.jid, minion: report.id });
