@@ -7,11 +7,11 @@ let fleet: Fleet;
 beforeAll(async () => {
   fleet = await Fleet.create();
   fleet.write('pillar/top.sls', "base: {'*': [common, host]}");
-  fleet.write('pillar/common.sls', 'db:\n  user: shared\n');
-  fleet.write('pillar/host.sls', 'db:\n  user: {{ grains.id }}\n');
+  fleet.write('pillar/common.sls', 'db:\n  user: shared\nhosts: {m2: {role: db}}\nowner: alice');
+  fleet.write('pillar/host.sls', 'db:\n  user: {{ grains.id }}\nhosts: null');
   fleet.write('states/pair.sls', 'second:\n  test.nop: [require: [first]]\nfirst: test.nop\n');
   await fleet.startMaster();
-  await fleet.join('m1');
+  await fleet.join('m1', 'brine', { secret_pillar: ['owner'] });
 });
 afterAll(() => fleet?.close());
 
@@ -24,7 +24,17 @@ it('tells a minion where its pillar comes from, and only the master what was ove
     "db:user = 'm1'\n  set by      host.sls:2\n  overrode    common.sls:2 = 'shared'\n",
   );
   expect((await fleet.run('salt', ['m1', 'pillar.explain', 'db'])).stdout).toMatch(/^m1:\n {4}db:user = 'm1'\n/);
-  expect(await fleet.runner(['cache.pillar', 'm1'])).toEqual({ m1: { db: { user: 'm1' } } });
+  expect(await fleet.runner(['cache.pillar', 'm1'])).toEqual({
+    m1: { db: { user: 'm1' }, hosts: null, owner: 'alice' },
+  });
+});
+
+it("keeps from a minion the keys within what was removed, and masks by the minion's secret_pillar", async () => {
+  const explain = async (key: string) => (await fleet.salt(['m1', 'pillar.explain', key])).m1.values;
+  expect(await explain('hosts:m2')).toEqual([
+    { key: 'hosts:m2', removed_by: { file: 'host.sls', line: 3 }, overrode: [{ file: 'common.sls', line: 3 }] },
+  ]);
+  expect(await explain('owner')).toMatchObject([{ value: '**********' }]);
 });
 
 it("stores a run's requisites, and shows them nowhere that Salt would not", async () => {

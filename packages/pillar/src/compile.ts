@@ -40,8 +40,8 @@ function withExplanation(tree: PillarTree, pillar: Dict, origins: Origins, quest
   const mask = (path: readonly Value[], value: Value): Value => {
     if (question.unmask) return value;
     const alone = path.reduceRight((inner, key) => new Dict([[key, inner]]), value) as Dict;
-    const secrets = secretsOf({ opts, pillar: alone.set('secret_pillar', pillar.get('secret_pillar') ?? []) });
-    return secrets.mask(value);
+    const paths = [...question.secretPaths, ...textsAt(pillar, 'secret_pillar')];
+    return secretsOf({ opts, pillar: alone.set('secret_pillar', paths) }).mask(value);
   };
   const showing = { mask, showsOverridden: !question.isRemote };
   return pillar.set(EXPLANATION, explainKey(pillar, origins.of(pillar), question, merging, showing));

@@ -29,14 +29,17 @@ export function explainKey(
   merging: Merging,
   { mask, showsOverridden }: Showing,
 ): Dict[] {
-  const all = [pillar, ...origins.map(({ data }) => data)];
+  const words = key.split(delimiter);
+  const missing = words.findIndex((_, index) => !pathIn(pillar, words.slice(0, index + 1)));
+  // The keys within what was removed may be other minions' too.
+  const stopsShort = missing >= 0 && !showsOverridden;
   const paths = new Map<string, Value[]>();
-  for (const data of all) {
-    const start = pathIn(data, key.split(delimiter));
-    // What a later file has removed is worth telling only if nothing is left.
-    if (start && (data === pillar || !pathIn(pillar, key.split(delimiter)))) {
-      for (const path of leavesAt(valueAt(data, start) as Value, start)) paths.set(JSON.stringify(path.map(str)), path);
-    }
+  // What a later file has removed is worth telling only if nothing is left.
+  for (const data of missing < 0 ? [pillar] : origins.map((origin) => origin.data)) {
+    const start = pathIn(data, stopsShort ? words.slice(0, missing + 1) : words);
+    if (!start || (stopsShort && start.length <= missing)) continue;
+    const found = stopsShort ? [start] : leavesAt(valueAt(data, start) as Value, start);
+    for (const path of found) paths.set(JSON.stringify(path.map(str)), path);
   }
   return [...paths.values()].map((path) => {
     const value = valueAt(pillar, path);

@@ -15,7 +15,8 @@ export const EXPLAIN_PARAMS = {
 export function explainPillar(context: Context, key: string, args: Args<typeof EXPLAIN_PARAMS>): Dict {
   const { delimiter, saltenv, pillarenv, unmask } = args;
   if (delimiter === '') throw new CommandError("'delimiter' must not be empty");
-  const pillar = context.minion.compilePillar({ saltenv, pillarenv, explain: { key, delimiter, unmask } });
+  const secretPaths = textsAt(context.opts, 'secret_pillar');
+  const pillar = context.minion.compilePillar({ saltenv, pillarenv, explain: { key, delimiter, unmask, secretPaths } });
   const [values, errors] = [listAt(pillar, EXPLANATION), textsAt(pillar, '_errors')];
   if (errors.length > 0 && !values?.length) throw new CommandError(`Pillar failed to render: ${errors.join('\n')}`);
   if (!values) throw new CommandError('Only a Brine master can tell where a pillar value comes from');

@@ -85,6 +85,8 @@ export type PillarQuestion = {
   readonly key: string;
   readonly delimiter: string;
   readonly unmask: boolean;
+  /** The asker's own `secret_pillar` option, which a master does not know. */
+  readonly secretPaths: string[];
   /** A minion is not told the values that were overridden: they may be other minions' secrets. */
   readonly isRemote?: boolean;
 };

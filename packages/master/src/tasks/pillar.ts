@@ -1,7 +1,7 @@
 import type { PillarQuestion } from '@brine/plugin';
 import { compileOwnPillar, type Tasks } from '@brine/runtime';
 import { externalTops } from '@brine/state';
-import { type Dict, deepCopy, dictAt, textAt, truthy } from '@brine/values';
+import { type Dict, deepCopy, dictAt, textAt, textsAt, truthy } from '@brine/values';
 
 /** What the master's pillar workers do. */
 export const pillarTasks: Tasks = {
@@ -28,5 +28,6 @@ function questionIn(load: Dict): PillarQuestion | undefined {
   const asked = dictAt(load, 'explain');
   if (!asked) return undefined;
   const [key = '', delimiter] = [textAt(asked, 'key'), textAt(asked, 'delimiter') || ':'];
-  return { key, delimiter, unmask: truthy(asked.get('unmask')), isRemote: true };
+  const secretPaths = textsAt(asked, 'secretPaths');
+  return { key, delimiter, unmask: truthy(asked.get('unmask')), secretPaths, isRemote: true };
 }
