@@ -1,11 +1,13 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, type Stats, symlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative } from 'node:path';
 import { runGit } from '@brine/fileserver';
-import { errorMessage, isInside } from '@brine/host';
+import { errorMessage, isInside, statIfExists } from '@brine/host';
 import { CommandError, InvocationError } from '@brine/plugin';
-import { Dict, dictAt, textsAt } from '@brine/values';
+import { Dict, deepCopy, dictAt, listAt, mapTexts, textsAt, type Value } from '@brine/values';
 
 const ROOTS = ['file_roots', 'pillar_roots'];
+/** The sources of `ext_pillar` whose settings name files on the master. */
+const WITH_PATHS: readonly Value[] = ['file_tree', 'stack'];
 
 function workTreeOf(folder: string): string | undefined {
   for (let path = folder; ; path = dirname(path)) {
@@ -53,6 +55,7 @@ export function atRevision(opts: Dict, repository: string, revision: string, int
     rmSync(join(into, submodule), { recursive: true, force: true });
     symlinkSync(join(repository, submodule), join(into, submodule));
   }
+  linkIgnored(repository, into);
   const moved = (root: string): string =>
     isInside(repository, real(root)) && workTreeOf(real(root)) === repository
       ? join(into, relative(repository, real(root)))
@@ -62,5 +65,31 @@ export function atRevision(opts: Dict, repository: string, revision: string, int
     const setting = dictAt(opts, key) ?? new Dict();
     changed.set(key, new Dict(setting.keys().map((saltenv) => [saltenv, textsAt(setting, saltenv).map(moved)])));
   }
-  return changed;
+  const movedIfPath = (text: string | Uint8Array): Value =>
+    typeof text === 'string' && isAbsolute(text) ? moved(text) : text;
+  const sources = deepCopy(listAt(opts, 'ext_pillar'));
+  for (const entry of sources?.filter((each) => each instanceof Dict) ?? []) {
+    for (const [name, setting] of entry) if (WITH_PATHS.includes(name)) entry.set(name, mapTexts(setting, movedIfPath));
+  }
+  return sources ? changed.set('ext_pillar', sources) : changed;
+}
+
+/** A checkout leaves in place what git ignores, such as a pillar of secrets or the clone of a formula. */
+function linkIgnored(repository: string, into: string): void {
+  const listing = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory', '-z'];
+  const args = ['-C', repository, `--work-tree=${repository}`, ...listing];
+  const ignored = runGit(join(repository, '.git'), args, { config: ['core.fsmonitor=false'] }).toString();
+  for (const path of ignored.split('\0')) {
+    const steps = path.split('/').filter(Boolean);
+    const entries = steps.map((_, at) => lstatIfReachable(join(into, ...steps.slice(0, at + 1))));
+    // What the revision has stands, and nothing is written through a link.
+    if (steps.length === 0 || entries.at(-1) || entries.some((entry) => entry && !entry.isDirectory())) continue;
+    const link = join(into, ...steps);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(join(repository, ...steps), link);
+  }
+}
+
+function lstatIfReachable(path: string): Stats | undefined {
+  return statIfExists(dirname(path))?.isDirectory() ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
 }
