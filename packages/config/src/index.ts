@@ -11,6 +11,6 @@ export { openLog } from './log.ts';
 export { defaultOptions } from './options.ts';
 export { placeOf, withPlace } from './places.ts';
 export { sdbFunctions } from './sdb/functions.ts';
-export { resolveSdb } from './sdb/lookup.ts';
+export { parseSdbUri, resolveSdb } from './sdb/lookup.ts';
 export { type Survey, surveyConfig } from './survey.ts';
 export { loadSyndicConfig } from './syndic.ts';

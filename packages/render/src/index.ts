@@ -1,7 +1,7 @@
 export { decodeBase64, hexDigest, hmac, sameSignature } from './hashing.ts';
 export { saltDialect } from './jinja/dialect.ts';
 export { renderInFolder } from './jinja/plain.ts';
-export { type Overseer, overseerSlot } from './overseer.ts';
+export { type Overseer, overseerOf, overseerSlot } from './overseer.ts';
 export { joinPath } from './paths.ts';
 export { PyRandom, sample } from './random.ts';
 export { createRenderer, RENDERERS } from './renderer.ts';

@@ -1,6 +1,6 @@
 import type { Dialect } from '@brine/jinja';
 import type { Context, Rendered, RenderRequest } from '@brine/plugin';
-import type { Bytes, Dict } from '@brine/values';
+import type { Bytes, Dict, Value } from '@brine/values';
 
 /** Stands between a job's templates and the host, where they render on behalf of another one. */
 export interface Overseer {
@@ -13,6 +13,8 @@ export interface Overseer {
   importing(file: string, localPath: string | undefined): void;
   /** Hears `'name' in salt`. It may throw. */
   askingFor(name: string): void;
+  /** In place of the look-up of an `sdb://` URI. */
+  stored(uri: string): Value;
   /** In place of decryption. */
   conceal(text: string | Bytes): string | Bytes;
 }

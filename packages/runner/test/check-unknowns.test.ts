@@ -82,6 +82,21 @@ describe('nothing runs, and no branch is guessed', () => {
     expectUnjudged(check({ 'a.sls': NEEDS_Y }, { config: { master_tops: { ext_nodes: 'touch $FOLDER/ran' } } }));
   });
 
+  it('looks nothing up in sdb, wherever the URI was found', () => {
+    const planting = "{% do salt['config.option']('solr.cores').append('sdb://env/HOME') %}";
+    const sls = planting + branching("salt['config.get']('solr.cores:0', 1)");
+    expectUnjudged(check({ 'a.sls': sls, 'pillar/p.sls': 'env: {driver: env}' }));
+  });
+
+  it('lets no template add a source of pillar', () => {
+    const files = {
+      'a.sls': '',
+      'pillar/p.sls': `{% do salt['config.get']('ext_pillar').append({'cmd_yaml': 'touch $FOLDER/ran'}) %}`,
+    };
+    const { folder, errors } = check(files, { settings: { asksServices: true } });
+    expect([errors, readdirSync(folder).sort()]).toEqual([[], ['pillar', 'states']]);
+  });
+
   it('seals the templates of a pillar stack', () => {
     const files = {
       'a.sls': '{{ pillar.a }}',

@@ -77,7 +77,7 @@ function argumentsOf(fun: Declaration | undefined, given: string[], current: str
   const keyword = /^(\w+)=/.exec(current)?.[1];
   const next = keyword ?? named[given.filter((word) => !/^\w+=/.test(word)).length]?.[0];
   const lead = keyword ? `${keyword}=` : '';
-  if (next === 'mods') return inList(current, lead, sources.slsNames());
+  if (next === 'mods' || keyword === 'sls') return inList(current, lead, sources.slsNames());
   if (keyword === 'saltenv') return sources.environments().map((name) => lead + name);
   if (keyword === 'minion') return sources.ids('accepted').map((id) => lead + id);
   // With nothing typed, the shell offers file names, which most first arguments are.

@@ -1,5 +1,6 @@
-import { resolveSdb } from '@brine/config';
+import { parseSdbUri, resolveSdb } from '@brine/config';
 import { type Context, defineFunction, param } from '@brine/plugin';
+import { overseerOf } from '@brine/render';
 import {
   compileGlob,
   Dict,
@@ -66,7 +67,9 @@ export const get = defineFunction({
       args.merge === null
         ? firstFound(context, sources(context, args), find)
         : find(mergedSources(context, args.merge, args));
-    return found === undefined ? args.default : resolveSdb(context, found);
+    if (found === undefined) return args.default;
+    if (!parseSdbUri(found)) return found;
+    return overseerOf(context)?.stored(str(found)) ?? resolveSdb(context, found);
   },
 });
 

@@ -1,5 +1,5 @@
 import { type AnyFunction, type Context, moduleOf, Registry } from '@brine/plugin';
-import { Dict, dict, dictAt, str, traverse, type Value } from '@brine/values';
+import { Dict, deepCopy, str, type Value } from '@brine/values';
 import type { Elsewhere } from './extensions.ts';
 import { Attempt, abandon, findOpaque, fingerprint, Unknown } from './unknown.ts';
 
@@ -7,7 +7,7 @@ type Condition = (context: Context, args: readonly Value[], kwargs: Dict) => boo
 
 /** Their results follow from their arguments, grains, pillar, options and the tree, and they do nothing else. */
 const PURE = Object.entries({
-  config: 'option merge dot_vals backup_mode manage_mode valid_fileproto',
+  config: 'get option merge dot_vals backup_mode manage_mode valid_fileproto',
   cp: 'envs list_master list_master_dirs list_master_symlinks list_states',
   defaults: 'get merge update deepcopy',
   file: 'basename dirname join normpath pardir',
@@ -31,18 +31,8 @@ const isServed: Condition = (_, args, kwargs) => {
   return path === null || str(path).startsWith('salt://');
 };
 
-/** `config.get` goes to a database for a value such as `sdb://vault/key`. */
-const avoidsSdb: Condition = ({ opts, grains, pillar }, args, kwargs) => {
-  const [key, delimiter] = [argument(args, kwargs, 0, 'key'), argument(args, kwargs, 2, 'delimiter') ?? ':'];
-  return [dict({ grains, pillar }), opts, grains, pillar, dictAt(pillar, 'master') ?? null].every((layer) => {
-    const found = traverse(layer, key, str(delimiter));
-    return !(typeof found === 'string' && found.startsWith('sdb://'));
-  });
-};
-
 const ALLOWED: ReadonlyMap<string, Condition> = new Map([
   ...PURE.map((name): [string, Condition] => [name, () => true]),
-  ['config.get', avoidsSdb],
   ['slsutil.renderer', isServed],
   ['pillar.file_exists', ({ opts }) => opts.get('__role') === 'master'],
 ]);
@@ -53,6 +43,10 @@ function noteMiss(name: string, args: readonly Value[], kwargs: Dict, result: Va
   if (isMiss) Attempt.current.missedOption ??= str(args[0] ?? null);
   return result;
 }
+
+/** Through such a result, a pillar template could add a source to `ext_pillar` or a folder to the roots. */
+const mayHoldMasterOptions = ({ opts }: Context, name: string): boolean =>
+  moduleOf(name) === 'config' && opts.get('__role') === 'master';
 
 const isContainer = (value: Value): boolean => value instanceof Dict || Array.isArray(value);
 
@@ -100,7 +94,10 @@ export class SealedFunctions extends Registry<AnyFunction> {
       if (isAllowed) {
         const opaque = Attempt.current.hasOpaque ? findOpaque([...args, kwargs]) : undefined;
         if (opaque) abandon(opaque.subject);
-        if (isAllowed(context, args, kwargs)) return noteMiss(name, args, kwargs, real.invoke(context, args, kwargs));
+        if (isAllowed(context, args, kwargs)) {
+          const result = noteMiss(name, args, kwargs, real.invoke(context, args, kwargs));
+          return mayHoldMasterOptions(context, name) ? deepCopy(result) : result;
+        }
       }
       // It may change what it is given.
       if (isCustom && [...args, ...kwargs.values()].some(isContainer)) abandon(name);

@@ -30,7 +30,7 @@ export function checkMinion(site: Site, minion: Minion): CheckedMinion {
   const overseer = new StateOverseer(site, minion, pillar);
   const problems = new CheckedProblems(overseer);
   const tree = gatherTree(overseer.job, select(site, overseer, problems), problems);
-  const { chunks } = compileTree(overseer.job, tree, problems);
+  const { chunks } = compileTree(overseer.job, tree, problems, { checksListeners: true });
   const sources = new SourceChecker(site, overseer, problems, tree.high, chunks);
   const states = chunks.map((low) => {
     const name = `${str(low.get('state') ?? null)}.${str(low.get('fun') ?? null)}`;

@@ -4,7 +4,7 @@ import { type Bytes, Dict, SourceError, toBytes } from '@brine/values';
 import { sealedDialect } from './dialect.ts';
 import type { SealedFunctions } from './functions.ts';
 import type { Scratch } from './sealed-job.ts';
-import { Attempt, abandon, type Doubt, placeholder } from './unknown.ts';
+import { Attempt, abandon, type Doubt, placeholder, Unknown } from './unknown.ts';
 
 /** How one rendering ended. */
 export interface Outcome<T> {
@@ -60,6 +60,10 @@ export abstract class SealedOverseer implements Overseer {
 
   askingFor(name: string): void {
     if (!this.functions.isSettled(name)) abandon(`whether the minion has ${name}`);
+  }
+
+  stored(uri: string): Unknown {
+    return new Unknown('config.get', uri);
   }
 
   conceal(data: string | Bytes): string | Bytes {

@@ -67,7 +67,7 @@ export function atRevision(opts: Dict, repository: string, revision: string, int
   }
   const movedIfPath = (text: string | Uint8Array): Value =>
     typeof text === 'string' && isAbsolute(text) ? moved(text) : text;
-  const sources = deepCopy(listAt(opts, 'ext_pillar'));
+  const sources = listAt(opts, 'ext_pillar')?.map((entry) => deepCopy(entry));
   for (const entry of sources?.filter((each) => each instanceof Dict) ?? []) {
     for (const [name, setting] of entry) if (WITH_PATHS.includes(name)) entry.set(name, mapTexts(setting, movedIfPath));
   }

@@ -11,6 +11,7 @@ import {
   truthy,
   type Value,
 } from '@brine/values';
+import type { Finding } from './findings.ts';
 import { findingsOf } from './outcomes.ts';
 import type { Outcome } from './overseer.ts';
 import type { CheckedProblems } from './problems.ts';
@@ -31,6 +32,7 @@ export interface Content {
 const SINGLE_SOURCES = ['source', 'source_hash', 'key_url', 'requirements'];
 /** The states that render their sources with Jinja unless they are told otherwise. */
 const RENDER_BY_DEFAULT = ['file.append', 'file.prepend', 'file.blockreplace'];
+const SALTS_ENGINES = ['jinja', 'py', 'mako', 'cheetah', 'genshi', 'wempy'];
 const WITH_KNOWN_VARIABLES = ['file.managed', 'file.recurse'];
 
 /** Finds the files that a minion's states take from the tree, and renders their templates. */
@@ -133,8 +135,7 @@ export class SourceChecker {
     const engine = low.has('template') ? low.get('template') : RENDER_BY_DEFAULT.includes(name) && 'jinja';
     if (!truthy(engine) || typeof engine !== 'string') return { localPath };
     if (engine !== 'jinja') {
-      const cause = `${path} is not checked, since it is a template for ${engine}`;
-      this.problems.addToState(this.high, low, 'template', { severity: 'unjudged', kind: 'unknown-value', cause });
+      this.problems.addToState(this.high, low, 'template', this.aboutEngine(name, low, path, engine));
       return { localPath };
     }
     const variables = this.ownVariables(name, low, path).update(givenVariables(low));
@@ -149,6 +150,16 @@ export class SourceChecker {
       ),
     );
     return outcome.value !== undefined ? { text: outcome.value, outcome } : { localPath, outcome };
+  }
+
+  private aboutEngine(name: string, low: Dict, path: string, engine: string): Omit<Finding, 'position' | 'tree'> {
+    const isOurs = WITH_KNOWN_VARIABLES.includes(name) && !this.site.otherStates.isCustom(name);
+    if (!isOurs || SALTS_ENGINES.includes(engine) || !/^\w+$/.test(engine) || ANY_PLACEHOLDER.test(engine)) {
+      const cause = `${path} is not checked, since it is a template for ${engine}`;
+      return { severity: 'unjudged', kind: 'unknown-value', cause };
+    }
+    const cause = `There is no template format '${engine}'.${didYouMean(engine, SALTS_ENGINES)}`;
+    return { severity: mayNotRun(low) ? 'warning' : 'error', kind: 'render', cause };
   }
 
   /** What the state itself tells its template. */

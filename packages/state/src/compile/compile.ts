@@ -38,6 +38,8 @@ export interface CompileOptions {
   readonly orchestrationJid?: Value;
   /** The steps will only be shown. As in Salt 3006, they may then have requisites on states that do not exist. */
   readonly showOnly?: boolean;
+  /** A `listen` or `listen_in` that names nothing is a fault now, and not at the end of the run. */
+  readonly checksListeners?: boolean;
 }
 
 /** Compiles high data, which it changes, into ordered steps. */
@@ -74,6 +76,7 @@ export function compileTree(context: Context, tree: Tree, problems: Problems, op
     graph = link(sorted, 'own states');
     cycles = findCycles(graph.steps);
   }
+  if (options.checksListeners) graph.checkListeners();
   graph.reportBroken(problems, showOnly ? warn : undefined);
   for (const cycle of cycles) reportCycle(cycle, problems);
   if (!(sorted && showOnly)) graph.markPrereqs();

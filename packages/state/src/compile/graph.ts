@@ -23,7 +23,7 @@ const LINK_ORDER: readonly Requisite[] = [
 /** A reference that cannot be followed. */
 export interface BrokenLink {
   readonly low: Dict;
-  readonly requisite: Requisite;
+  readonly requisite: Requisite | 'listen' | 'listen_in';
   readonly position: number;
 }
 
@@ -51,6 +51,19 @@ export class Graph {
       for (const forecast of step.isForecast ? [] : step.needed(bit('prereq'))) {
         step.low.set('__prerequiring__', true);
         forecast.low.set('__prereq__', true);
+      }
+    }
+  }
+
+  /** Counts as broken the references that a run would fail on only at its end. A bare name may match nothing. */
+  checkListeners(): void {
+    for (const step of this.steps.filter(({ isForecast }) => !isForecast)) {
+      for (const requisite of ['listen', 'listen_in'] as const) {
+        for (const [position, item] of (listAt(step.low, requisite) ?? []).entries()) {
+          const { kind, target } = parseReference(item);
+          const isBroken = item instanceof Dict && typeof target === 'string' && !this.finder.find(kind, target, step);
+          if (isBroken) this.broken.push({ low: step.low, requisite, position });
+        }
       }
     }
   }
