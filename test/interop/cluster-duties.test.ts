@@ -163,10 +163,14 @@ it('says so when it is cut off, refuses jobs, and recovers with its duties and a
   expect(two.master?.stderr).not.toContain(POSTGRES_PASSWORD);
 });
 
-it('waits at its start for a database that is down, whose restart moves no duty', async () => {
+it('waits for a database that goes down during its start, and whose restart moves no duty', async () => {
+  let starting: Promise<unknown> | undefined;
+  // By then it has entered itself as a member.
+  await database.stall('brine_test.minion_keys', 'SELECT id FROM minion_keys', () => (starting = one.startMaster()));
   await database.stop();
-  const starting = one.startMaster();
-  await one.master?.logged('The master waits for it');
+  await one.master?.logged('Cannot use the store');
+  await one.master?.logged('Cannot open the store');
+  expect(one.master?.stderr).toContain('The master waits for it');
   await database.start();
   await starting;
   await waitFor('the alert to end', () => returned('brine/alert/masters_down/resolved').length);

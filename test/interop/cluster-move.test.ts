@@ -93,8 +93,11 @@ it('makes a single master the first of a cluster, which the console then shows',
   };
   expect([web, await fault('store.move_to_cluster')]).toEqual(['before', expect.stringContaining("Put 'store_url'")]);
 
+  // The manual's role, which is no superuser.
+  const setUp = /```sql\n(.*?)\n```/s.exec(readFileSync(join(ROOT, 'docs/store.md'), 'utf8'))?.[1] ?? '';
+  for (const line of setUp.split('\n')) await database.query(line.replace("'PASSWORD'", `'${POSTGRES_PASSWORD}'`));
   const shared = {
-    store_url: database.url,
+    store_url: `postgresql://brine:${POSTGRES_PASSWORD}@127.0.0.1:${database.settings.port}/brine`,
     cluster_id: 'moved',
     cluster_timeout: 5,
     health: { alerts: { low_disk: false } },
@@ -106,11 +109,16 @@ it('makes a single master the first of a cluster, which the console then shows',
   const bytes = () => files.filter(existsSync).map((file) => readFileSync(file).toString('base64'));
   const before = bytes();
   const report = await fleet.runner(['store.move_to_cluster']);
-  expect(report).toMatchObject({ added: { keys: 1, minions: 1, tokens: 1 }, to: expect.stringContaining('salt:***@') });
+  expect(report).toMatchObject({
+    added: { keys: 1, minions: 1, tokens: 1 },
+    to: expect.stringContaining('brine:***@'),
+  });
   expect(bytes().join() === before.join()).toBe(true);
 
   second.configureMaster({ ...shared, id: 'second' });
-  second.write('master/pki/master.pem', readFileSync(join(fleet.masterDir, 'pki/master.pem')));
+  for (const file of ['pki/master.pem', 'pki/master.pub']) {
+    second.write(`master/${file}`, readFileSync(join(fleet.masterDir, file)));
+  }
   await Promise.all([fleet.startMaster(), second.startMaster()]);
   await second.answering(['web']);
   expect(await second.runner(['jobs.lookup_jid', jid])).toEqual({ web: 'before' });
@@ -120,7 +128,7 @@ it('makes a single master the first of a cluster, which the console then shows',
   const [browser] = await Promise.all([launchChromium(), api.startApi()]);
   onTestFinished(() => browser.close());
   const values = await (await api.send({ post: '/', token, json: [{ client: 'wheel', fun: 'config.values' }] })).text();
-  expect([values.includes('salt:***@'), values.includes(POSTGRES_PASSWORD)]).toEqual([true, false]);
+  expect([values.includes('brine:***@'), values.includes(POSTGRES_PASSWORD)]).toEqual([true, false]);
   const page = await browser.newPage();
   await page.goto(`${api.url}/console/`);
   await page.getByLabel('User').fill('admin');

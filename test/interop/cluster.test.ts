@@ -99,7 +99,7 @@ afterAll(async () => {
   await db?.close();
 });
 
-describe('a master does not join', () => {
+describe.concurrent('a master does not join', () => {
   const refusal = async (member: Fleet) => {
     const { status, stderr } = await member.run('salt-master', []);
     expect(status).not.toBe(0);
@@ -116,8 +116,13 @@ describe('a master does not join', () => {
     expect(await refusal(stranger)).toContain('key pair is not that of the cluster test. Copy master.pem');
   });
 
-  it('with keys of its own, which it keeps', async () => {
+  it('with keys from a time as a single master, which it keeps', async () => {
     const former = await cluster.configure('former');
+    const asMember = readFileSync(join(former.masterDir, 'master'));
+    former.write('master/pki/.brine_cluster', readFileSync(join(a.masterDir, 'pki/.brine_cluster')));
+    former.configureMaster({});
+    await (await former.startMaster()).stop();
+    former.write('master/master', asMember);
     const path = former.write('master/pki/minions/old', cluster.keyPair.publicPem);
     expect(await refusal(former)).toMatch(/keys that the cluster lacks.*: old\..*store\.move_to_cluster/);
     expect(existsSync(path)).toBe(true);
@@ -275,6 +280,17 @@ describe('keys', () => {
     line.close();
   });
 
+  it('stop a request that was waiting when its key was deleted', async () => {
+    const peer = await admitted('overtaken');
+    let answer: Promise<unknown> | undefined;
+    const unlock = await db.stall('brine_test.minion_requests', 'INSERT INTO minion_requests', () => {
+      answer = peer.request('_minion_event', { tag: 'overtaken', data: {} });
+    });
+    await ask(c, 'cluster.change_keys', ['delete', [['accepted', [peer.id]]]]);
+    await unlock();
+    expect(await answer).toBe('bad load');
+  });
+
   it('are revoked by their minion, made by the wheel, and rotated on request', async () => {
     const peer = await admitted('leaver');
     expect(await peer.request('revoke_auth')).toBe(true);
@@ -307,14 +323,36 @@ describe('keys', () => {
 });
 
 describe('a master that loses the database', () => {
-  it('sheds its minions, sends nothing late, and comes back with the keys', async () => {
+  it('announces a return whose commit it did not hear of', async () => {
+    const peer = await admitted('unconfirmed');
+    const jid = ((await ask(a, 'master.start', dict({ tgt: peer.id, fun: 'test.ping' }))) as Dict).get('jid');
+    const send = peer.prepare('_return', { jid, fun: 'test.ping', return: true });
+    let answer: Promise<unknown> | undefined;
+    const unlock = await db.stall('brine_test.returns', 'INSERT INTO returns', () => (answer = send()));
+    cable.cut();
+    await unlock();
+    const stored = `SELECT FROM brine_test.returns WHERE jid = '${jid}'`;
+    await waitFor('the commit', async () => (await db.query(stored)).length > 0);
+    cable.mend();
+    expect([await answer, await send(b)]).toEqual([null, null]);
+    await peer.request('_minion_event', { tag: 'after-unconfirmed', data: {} });
+    await a.event('after-unconfirmed');
+    expect(eventsOn(a, `salt/job/${jid}/ret/${peer.id}`)).toHaveLength(1);
+  });
+
+  // The two faults share one wait for `cluster_timeout`.
+  it('sheds its minions, unlike one that stands still, sends nothing late, and comes back with the keys', async () => {
     const doomed = await admitted('removed-meanwhile');
     const line = await listenTo(c);
+    const seen = a.events.length;
+    const isB = (data: Dict) => data.get('id') === 'b';
     cable.cut();
+    b.master?.child.kill('SIGSTOP');
     await ask(a, 'master.start', dict({ tgt: 'swarm*', fun: 'test.echo', arg: ['missed'] }));
     const [staleAt, logged] = [Date.now() + TIMEOUT_SECONDS * 1000, c.master?.stderr.length];
     await ask(a, 'cluster.change_keys', ['delete', [['accepted', [doomed.id]]]]);
-    await line.ended;
+    await a.event('brine/cluster/down', isB, seen).finally(() => b.master?.child.kill('SIGCONT'));
+    await Promise.all([line.ended, a.event('brine/cluster/up', isB, seen)]);
     const refused = await c.run('salt', ['swarm*', 'test.echo', 'refused']);
     expect([refused.status === 0, refused.stdout + refused.stderr]).toEqual([
       false,
@@ -329,6 +367,7 @@ describe('a master that loses the database', () => {
     expect(c.master?.stderr).toMatch(/Did not send out job \d+: it is older than cluster_timeout/);
     expect(existsSync(keyFile(c, 'minions', doomed.id))).toBe(false);
     expect(await c.salt(['swarm*', 'test.ping'])).toEqual(each(true));
+    expect(b.master?.stderr).not.toContain('out of the cluster');
     expect([runsOf('refused'), runsOf('missed')]).toEqual([[], [...new Set(runsOf('missed'))]]);
   });
 
@@ -343,15 +382,6 @@ describe('a master that loses the database', () => {
     await connected(c, IDS);
     expect(await c.salt(['swarm*', 'test.ping'])).toEqual(each(true));
   });
-});
-
-it('keeps the minions of a master that has only stood still', async () => {
-  const seen = a.events.length;
-  b.master?.child.kill('SIGSTOP');
-  await a.event('brine/cluster/down', (data) => data.get('id') === 'b', seen);
-  b.master?.child.kill('SIGCONT');
-  await a.event('brine/cluster/up', (data) => data.get('id') === 'b', seen);
-  expect(b.master?.stderr).not.toContain('out of the cluster');
 });
 
 it('lets a killed master start again under its id, with the changes that it has missed', async () => {

@@ -114,6 +114,16 @@ export async function startPostgres({ fsync = false } = {}) {
     cert,
     query,
     pid: () => server.pid,
+    /** Locks a table, calls `provoke`, and resolves once a statement with this text waits for it. Gives the way to unlock. */
+    async stall(table: string, statement: string, provoke: () => void) {
+      const client = new Client({ host: server.folder, port: server.port, user: 'salt', database: 'salt' });
+      await client.on('error', () => {}).connect();
+      await client.query(`BEGIN; LOCK ${table}`);
+      provoke();
+      const waiting = `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%${statement}%'`;
+      await waitFor(`a wait for ${table}`, async () => (await query(waiting)).length > 0);
+      return () => client.end();
+    },
     /** As `query`, with no rows until the returner has created its table. */
     rows: (sql: string, database?: string) =>
       query(sql, database).catch((error) => (error.code === '42P01' ? [] : Promise.reject(error))),

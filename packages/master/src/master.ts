@@ -9,6 +9,7 @@ import type { Activity } from './activity.ts';
 import { Keyring } from './auth/keyring.ts';
 import { SignIn } from './auth/sign-in.ts';
 import { identifySubscriber } from './auth/subscribers.ts';
+import { unmarkAsMirror } from './cluster/mirror-marker.ts';
 import type { MasterCore } from './core.ts';
 import { Duties } from './duties/duties.ts';
 import { FEATURES } from './features/index.ts';
@@ -75,6 +76,7 @@ async function assembleCore(
   const cluster =
     postgres &&
     (await (await import('./cluster/cluster.ts')).Cluster.join(scope, { postgres, keyring, server, cleanups }));
+  if (!cluster) unmarkAsMirror(keyring.folders);
   budget.expect(keyring.folders.count('accepted'));
   const records = new MinionRecords(opts, store);
   await records.load(keyring.accepted);

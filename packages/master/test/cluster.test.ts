@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type KeyObject, parsePrivateKey } from '@brine/crypto';
 import { Counters, Logger } from '@brine/host';
 import type { FeedRow, FeedTable } from '@brine/store';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { Batches, MAX_WAITING } from '../src/cluster/batches.ts';
 import { shareEvents } from '../src/cluster/events.ts';
 import { Feed, type Message } from '../src/cluster/feed.ts';
@@ -33,6 +33,17 @@ function openFeed() {
   feed.on('note', (message) => heard.push(message));
   return { feed, rows, heard, counters, state, add };
 }
+
+it('notices a row that is missing between two others', async () => {
+  const { feed, rows } = openFeed();
+  const row = (seq: number) => ({ seq, previous: seq - 1, messages: null, keyIds: null, keySalt: null });
+  rows.push(row(1), row(3));
+  const restart = vi.fn(() => void rows.splice(0));
+  await feed.begin();
+  feed.follow({ restart });
+  await feed.catchUp();
+  expect(restart).toHaveBeenCalledOnce();
+});
 
 it('hands on a message once, though its row was written twice', async () => {
   const { feed, rows, heard, state } = openFeed();

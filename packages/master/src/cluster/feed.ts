@@ -96,7 +96,7 @@ export class Feed {
       const askedAt = performance.now();
       const { rows, newest, now } = await this.table.read(this.cursor);
       this.clock.note(now, askedAt);
-      if ((rows[0]?.previous ?? newest) === this.cursor) {
+      if (followOn(this.cursor, rows, newest)) {
         goal = Math.min(goal ?? newest, newest);
         await this.handOn(rows);
       } else {
@@ -163,6 +163,12 @@ export class Feed {
   private complain(text: string): void {
     if (this.scope.counters.add('cluster_messages_failed')) this.scope.log.error(text);
   }
+}
+
+/** False if any row between the cursor and the last of these is missing. */
+function followOn(cursor: number, rows: readonly FeedRow[], newest: number): boolean {
+  if (rows.length === 0) return newest === cursor;
+  return rows.every(({ previous }, index) => previous === (rows[index - 1]?.seq ?? cursor));
 }
 
 function decode<T extends Value>(bytes: Uint8Array): T {

@@ -114,8 +114,10 @@ export class ClusterOutlet implements Outlet {
 
 function unconfirmed(load: Dict): UserError {
   const jid = str(load.get('jid') ?? null);
+  const fate = load.has('deliver_within')
+    ? 'It is stored, and minions can still fetch it'
+    : 'It will not go out later, but other masters may have sent it';
   return new UserError(
-    `the database did not confirm job ${jid} in time. It will not go out later, but other masters may have sent it: ` +
-      `see \`salt-run jobs.lookup_jid ${jid}\``,
+    `the database did not confirm job ${jid} in time. ${fate}: see \`salt-run jobs.lookup_jid ${jid}\``,
   );
 }

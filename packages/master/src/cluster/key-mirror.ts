@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Counters, readTextIfExists, UserError, writeFileAtomic } from '@brine/host';
+import { type Counters, UserError, writeFileAtomic } from '@brine/host';
 import {
   idsInFolders,
   isValidMinionId,
@@ -12,16 +12,9 @@ import {
   type MinionKeys,
 } from '@brine/store';
 import { Batches } from './batches.ts';
+import { isMirrorOf, markAsMirror } from './mirror-marker.ts';
 
-/** Names the cluster whose keys the folders hold. */
-const MARKER = { name: '.brine_cluster', format: 1 };
 const PAGE_IDS = 1000;
-
-const markerOf = (clusterUuid: string): string => `${MARKER.format} ${clusterUuid}\n`;
-
-export function isMirrorOf({ pkiDir }: KeyStore, clusterUuid: string): boolean {
-  return readTextIfExists(join(pkiDir, MARKER.name)) === markerOf(clusterUuid);
-}
 
 /** Keeps a master's key folders a copy of the cluster's keys, so that all that reads keys works as on a single master. */
 export class KeyMirror {
@@ -56,7 +49,7 @@ export class KeyMirror {
     const local = idsInFolders(this.folders);
     if (!isMirrorOf(this.folders, clusterUuid)) {
       await this.requireKnown(local);
-      writeFileAtomic(join(this.folders.pkiDir, MARKER.name), markerOf(clusterUuid), { mode: 0o644 });
+      markAsMirror(this.folders, clusterUuid);
     }
     await this.refreshMany([...new Set([...local, ...(await this.table.ids())])]);
   }

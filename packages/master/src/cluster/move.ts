@@ -6,7 +6,7 @@ import { Keyring } from '../auth/keyring.ts';
 import { ownAlertsKind } from '../health/alerts.ts';
 import { isAboutFleet } from '../health/checks.ts';
 import { requireMasterKey } from './cluster.ts';
-import { isMirrorOf } from './key-mirror.ts';
+import { isMirrorOf } from './mirror-marker.ts';
 
 /** `store.move_to_cluster`, on a master that is stopped. */
 export async function moveMaster(opts: Dict, postgres: Postgres): Promise<Dict> {

@@ -69,8 +69,18 @@ export function adaptCommands({ opts, minionCommands }: MasterCore, cluster: Clu
       run: async (load, sender) => command.run(load, await senderFor(sender, load)),
     });
   };
+  // Entering a request in the register takes time, and brings this master up to date. The key may be gone by then.
+  const checked = (sender: Sender): Sender => ({
+    ...sender,
+    once: (effect) =>
+      sender.once(() => {
+        sender.requireKey();
+        return effect();
+      }),
+  });
+  for (const [name, { anonymous }] of [...minionCommands]) if (!anonymous && name !== '_return') adapt(name, checked);
   adapt('_return', async (sender, load) =>
-    (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : sender,
+    (await isRepeatHarmless(sender.id, load)) ? { ...sender, once: (effect) => effect() } : checked(sender),
   );
   // Each reads the minion's entries and writes them all back, and each job of a Salt minion has its own connection.
   for (const name of ['_mine', '_mine_delete', '_mine_flush']) {
@@ -79,7 +89,8 @@ export function adaptCommands({ opts, minionCommands }: MasterCore, cluster: Clu
       once: (effect) => sender.once(() => cluster.register.inTurn(`mine ${sender.id}`, effect)),
     }));
   }
-  for (const name of ['_mine_get', 'brine_shared_keys']) {
+  // These give out secrets, which a master that has yet to hear of a deletion must not.
+  for (const name of ['_mine_get', '_pillar', 'brine_shared_keys']) {
     adapt(name, async (sender) => {
       await cluster.catchUp();
       sender.requireKey();

@@ -11,6 +11,7 @@ import { PostgresDocuments } from './postgres-documents.ts';
 import { PostgresLog } from './postgres-log.ts';
 import { PostgresMinions } from './postgres-minions.ts';
 import { STORE_MIGRATIONS } from './schema.ts';
+import { UnconfirmedReturns } from './unconfirmed-returns.ts';
 
 interface NewJob extends Write {
   /** The jid. */
@@ -30,6 +31,7 @@ export class PostgresStore implements Store {
   private readonly records: PostgresMinions;
   private readonly newJobs: Batches<NewJob>;
   private readonly appends: Batches<Append>;
+  private readonly unconfirmed = new UnconfirmedReturns(this);
   private faultListener = (_: StoreFault): void => {};
 
   private constructor(postgres: Postgres) {
@@ -83,7 +85,7 @@ export class PostgresStore implements Store {
   }
 
   addReturn(record: ReturnRecord, entries: readonly NewEntry[] = []): Promise<boolean> {
-    return this.appends.add(appendOf(entries, record));
+    return this.unconfirmed.add(record, (dated) => this.appends.add(appendOf(entries, dated)));
   }
 
   async job(jid: string): Promise<JobRecord | undefined> {
