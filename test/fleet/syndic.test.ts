@@ -34,6 +34,12 @@ it('runs jobs on the minions below, and waits for one that is slow', async () =>
   expect(await upper.run('salt', ['nobody', 'test.ping'])).toMatchObject({ status: 2 });
 });
 
+it('takes the returns of every batch, though each has a target of its own', async () => {
+  await lower.join('web2');
+  const { stdout } = await upper.run('salt', ['--out=txt', '-b', '1', '-L', 'web,web2', 'test.echo', 'turn']);
+  expect(stdout.match(/^\w+: turn$/gm)?.sort(), stdout).toEqual(['web2: turn', 'web: turn']);
+});
+
 it("passes up events, and the returns of the lower master's own jobs", async () => {
   await lower.salt(['web', 'event.send', 'from/below']);
   expect((await upper.event('from/below')).get('id')).toBe('web');
@@ -71,7 +77,7 @@ it("holds a job to the rules that come with it from Salt's upper master", async 
   const kwargs = { auth_list: [{ 'web*': ['test.echo'] }] };
   const outcome = (fun: string) => publish(lower, { tgt: '*', fun, arg: ['x'], kwargs });
   expect(traverse(await outcome('cmd.run'), 'error:name')).toBe('AuthorizationError');
-  expect(traverse(await outcome('test.echo'), 'load:minions')).toEqual(['web']);
+  expect(traverse(await outcome('test.echo'), 'load:minions')).toEqual(['web', 'web2']);
 });
 
 it('does not let a rule for some minions reach others below a syndic', async () => {

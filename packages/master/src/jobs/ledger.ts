@@ -33,16 +33,23 @@ export class JobLedger {
     }
   }
 
-  /** Stores a job under the jid that its client chose. If that exists, these minions join it. */
-  async openAs(jid: string, load: Dict, minions: readonly string[]): Promise<string> {
+  /** Stores a job under the jid that its client chose. If that exists, these minions join it, and so do those `below`. */
+  async openAs(jid: string, load: Dict, minions: readonly string[], below: readonly string[] = []): Promise<string> {
     const deadline = this.deadlineOf(load);
     if (await this.store.addJob({ jid, load: load.set('jid', jid), minions }, deadline)) return jid;
     if (deadline !== undefined) throw new UserError(`deliver_within needs a new jid, and ${jid} is in use`);
-    const known = await this.terms(jid);
-    const joined = new Set([...(known?.minions ?? []), ...minions]);
-    this.recent.set(jid, { minions: joined, openToAll: known?.openToAll ?? false });
-    await this.store.setJobMinions(jid, [...joined]);
+    await this.join(jid, [...minions, ...below]);
     return jid;
+  }
+
+  /** Adds to the minions of a stored job. */
+  async join(jid: string, minions: readonly string[]): Promise<void> {
+    const loaded = await this.terms(jid);
+    // Others may have joined meanwhile.
+    const known = this.recent.get(jid) ?? loaded;
+    const joined = new Set([...(known?.minions ?? []), ...minions]);
+    this.remember(jid, { minions: joined, openToAll: known?.openToAll ?? false });
+    await this.store.setJobMinions(jid, [...joined]);
   }
 
   /** A fleet that returns at once shares one look at the store. */
@@ -73,6 +80,7 @@ export class JobLedger {
   }
 
   private remember(jid: string, terms: JobTerms): void {
+    this.recent.delete(jid);
     const [oldest] = this.recent.keys();
     if (oldest !== undefined && this.recent.size >= REMEMBERED_JOBS) this.recent.delete(oldest);
     this.recent.set(jid, terms);

@@ -53,6 +53,10 @@ export class Publisher {
     }
   }
 
+  get ledger(): JobLedger {
+    return this.parts.ledger;
+  }
+
   /** Throws `TargetError` for a bad expression. */
   audience(publication: Dict): Audience {
     const { opts } = this.scope;
@@ -66,11 +70,12 @@ export class Publisher {
     const audience = this.audience(publication);
     const { minions, missing } = audience;
     // The minions below a syndic are not known here.
-    if (minions.length === 0 && !truthy(this.scope.opts.get('order_masters')))
-      return { ...audience, jid: undefined, absent: async () => [] };
+    const hasSyndics = truthy(this.scope.opts.get('order_masters'));
+    if (minions.length === 0 && !hasSyndics) return { ...audience, jid: undefined, absent: async () => [] };
     const { ledger } = this.parts;
     const load = this.withExternalCache(this.withoutNodegroups(publication));
-    const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions) : ledger.open(load, minions));
+    const below = hasSyndics ? missing : [];
+    const jid = await (chosenJid ? ledger.openAs(chosenJid, load, minions, below) : ledger.open(load, minions));
     if (onStored) await onStored(jid);
     const summary = new Dict(
       ['jid', 'tgt_type', 'tgt', 'user', 'fun', 'arg'].map((key) => [key, load.get(key) ?? null]),

@@ -8,7 +8,7 @@ export const SYNDIC_KEY = 'syndic';
 
 /** Whose word is taken for what. Salt's protocol has no proof from the minion itself, so this is all there is. */
 export class Authority {
-  private readonly core: Pick<MasterCore, 'opts' | 'keyring'>;
+  private readonly core: Pick<MasterCore, 'opts' | 'keyring' | 'publisher'>;
   private readonly named: ((id: string) => boolean)[];
 
   constructor(core: Authority['core']) {
@@ -27,7 +27,13 @@ export class Authority {
   }
 
   /** Tells whether a job can have been meant for an id. This master has no grains or pillar of the minions below. */
-  reachOf(job: Dict): (id: string) => boolean {
+  async reachOf(jid: string, job: Dict): Promise<(id: string) => boolean> {
+    // Only the first batch's target is stored. The later ones have joined the job's minions.
+    const [matches, terms] = [this.matcherOf(job), await this.core.publisher.ledger.terms(jid)];
+    return (id) => terms?.minions.has(id) || matches(id);
+  }
+
+  private matcherOf(job: Dict): (id: string) => boolean {
     if (job.has(SYNDIC_KEY)) return () => true;
     try {
       const [target, empty] = [targetOf(this.core.opts, job), new Dict()];

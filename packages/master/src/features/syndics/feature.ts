@@ -95,7 +95,7 @@ class Syndics {
   }
 
   private async takeGroup(syndic: string, jid: string, group: Dict, returns: Dict, job: Dict): Promise<void> {
-    const reaches = this.authority.reachOf(job);
+    const reaches = await this.authority.reachOf(jid, job);
     const taken = [...returns].map(([id, item]) => {
       if (!(item instanceof Dict) || !item.has('return')) return this.refuse(syndic, 'it is malformed');
       if (!this.authority.speaksFor(syndic, id)) return this.refuse(syndic, 'it is for a minion that has a key here');
@@ -118,11 +118,11 @@ class Syndics {
   }
 
   private async join(syndic: string, jid: string, announced: Dict): Promise<void> {
-    const reaches = this.authority.reachOf((await this.jobOf(syndic, jid, announced)) ?? new Dict());
+    const reaches = await this.authority.reachOf(jid, (await this.jobOf(syndic, jid, announced)) ?? new Dict());
     const minions = textsAt(announced, 'minions').filter((id) => this.authority.speaksFor(syndic, id) && reaches(id));
-    const known = (await this.core.store.job(jid))?.minions ?? [];
-    const joined = [...new Set([...known, ...minions])];
-    if (joined.length > known.length) await this.core.store.setJobMinions(jid, joined);
+    const { ledger } = this.core.publisher;
+    const known = (await ledger.terms(jid))?.minions;
+    if (minions.some((id) => !known?.has(id))) await ledger.join(jid, minions);
   }
 
   private refuse(syndic: string, reason: string): false {
