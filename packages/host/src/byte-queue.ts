@@ -1,3 +1,6 @@
+/** Smaller pieces are joined. Each costs some 200 bytes of its own, which no bound on a message's length would count. */
+const SMALL_BYTES = 2048;
+
 /** Bytes that have arrived from a stream and are not yet consumed. A large message is copied once, when complete. */
 export class ByteQueue {
   private chunks: Buffer[] = [];
@@ -8,7 +11,9 @@ export class ByteQueue {
   }
 
   push(chunk: Buffer): void {
-    this.chunks.push(chunk);
+    const last = this.chunks.at(-1);
+    if (last && last.length + chunk.length <= SMALL_BYTES) this.chunks.splice(-1, 1, Buffer.concat([last, chunk]));
+    else this.chunks.push(chunk);
     this.queued += chunk.length;
   }
 
