@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LocalClient } from '@brine/client';
 import { loadMinionConfig } from '@brine/config';
-import { subscribeToEvents } from '@brine/events';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { askDaemon, subscribeToEvents } from '@brine/events';
+import { dict, traverse } from '@brine/values';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { Fleet, Started } from '../support/fleet.ts';
 import { addressOf, mastersWithOneKey } from '../support/several-masters.ts';
 import { waitFor } from '../support/wait.ts';
@@ -13,7 +14,7 @@ let b: Fleet;
 const started = (fleet: Fleet, id: string, since = 0) => fleet.event(`salt/minion/${id}/start`, undefined, since);
 
 beforeAll(async () => {
-  [a, b] = (await mastersWithOneKey(2)) as [Fleet, Fleet];
+  [a, b] = (await mastersWithOneKey(2, { peer: { m: ['config.option'] } })) as [Fleet, Fleet];
   await Promise.all([a.startMaster(), b.startMaster()]);
 });
 afterAll(() => Promise.all([a.close(), b.close()]));
@@ -24,7 +25,6 @@ describe('with every master active', () => {
     const master = [addressOf(a), `localhost:${b.retPort}`];
     minion = a.startMinion('m', 'brine', {
       master,
-
       mine_functions: { 'test.echo': ['dug'] },
     });
     await Promise.all([started(a, 'm'), started(b, 'm')]);
@@ -36,6 +36,24 @@ describe('with every master active', () => {
     expect(Object.values((await a.salt(ask)).m)).toEqual(['a', 'a', '127.0.0.1']);
     expect(Object.values((await b.salt(ask)).m)).toEqual(['b', 'b', 'localhost']);
     expect(await b.salt(['-I', 'who:b', 'status.master', `master=${addressOf(a)}`])).toEqual({ m: true });
+  });
+
+  it('publishes via the master that a job names, or else its own', async () => {
+    const ask = ['m', 'publish.publish', 'm', 'config.option', 'who', 'timeout=60'];
+    expect(await a.salt([...ask, 'via_master=localhost'])).toEqual({ m: { m: 'b' } });
+    expect(await b.salt(ask)).toEqual({ m: { m: 'b' } });
+  });
+
+  it("reports a watched run's progress to the master that published it", async () => {
+    const client = new LocalClient(b.masterOptions());
+    onTestFinished(() => client.close());
+    const [jid, seen] = ['20300101000000000002', join(a.root, 'seen')];
+    b.write('states/slow.sls', `slow: {cmd.run: [name: 'until [ -e ${seen} ]; do sleep 0.05; done']}`);
+    const board = () => askDaemon(b.masterOptions(), 'progress.watch', dict({ jid }));
+    await client.publish({ jid, tgt: 'm', fun: 'state.apply', arg: ['slow'], isWatched: true });
+    const at = waitFor('progress', async () => traverse(await board(), 'm:state'));
+    expect(await at.finally(() => a.write('seen', ''))).toBe('cmd.run slow');
+    await b.event(`salt/job/${jid}/ret/m`);
   });
 
   it('sends events, the mine and scheduled returns to all', async () => {

@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { openStore } from '@brine/store';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Fleet, type Started } from '../support/fleet.ts';
 import { addressOf } from '../support/several-masters.ts';
 import { configureSyndic, startSyndic } from '../support/syndic.ts';
@@ -77,6 +78,20 @@ it('serves a master of each kind at once, with different keys', async () => {
     fleet.write('states/who', addressOf(fleet));
     expect(await fleet.salt(['-L', 'both', 'cp.get_file_str', 'salt://who'])).toEqual({ both: addressOf(fleet) });
   }
+});
+
+it("sends a run's requisites to Brine's master alone, which keeps them off its bus", async () => {
+  const jids = [];
+  for (const fleet of [top, middle]) {
+    fleet.write('states/pair.sls', 'a: test.nop\nb: {test.nop: [require: [a]]}');
+    await fleet.salt(['-t', '60', '-L', 'both', 'state.apply', 'pair']);
+    const returned = await fleet.event(/^salt\/job\/\d+\/ret\/both$/, (data) => data.get('fun') === 'state.apply');
+    expect([returned.get('retcode'), returned.has('requisites')]).toEqual([0, false]);
+    jids.push(String(returned.get('jid')));
+  }
+  const store = await openStore(top.masterOptions());
+  onTestFinished(() => store.close());
+  expect((await store.returns(jids[0] as string))[0]?.result.get('requisites')).toEqual([[0, 1, 'require']]);
 });
 
 // On ZeroMQ, that of 3008.6 stalls after its first request, also under Salt's own master.

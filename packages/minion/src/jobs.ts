@@ -83,6 +83,12 @@ export class Jobs {
     return true;
   }
 
+  /** The master that published a job which is still open. The list of running jobs does not say. */
+  senderOf(jid: string): MasterLink | undefined {
+    const job = this.open.get(jid);
+    return job && this.masters?.senderOf(job.publication);
+  }
+
   /** The minion may have missed publications, and the master may have missed returns. */
   catchUp(link: MasterLink): void {
     this.outboxes.hurry();

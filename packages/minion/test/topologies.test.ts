@@ -12,6 +12,8 @@ import { JobJournal } from '../src/durable/journal.ts';
 import { SeenJobs } from '../src/durable/seen-jobs.ts';
 import { Masters } from '../src/link/masters.ts';
 import { SerialMark } from '../src/link/serial-mark.ts';
+import type { Parcel } from '../src/outbox.ts';
+import { Collector } from '../src/syndic/collector.ts';
 import { Downlink } from '../src/syndic/downlink.ts';
 import { Uplink } from '../src/syndic/uplink.ts';
 
@@ -77,6 +79,26 @@ it('asks the journal to forget only the jobs that it may know', async () => {
   expect(remove.mock.calls).toEqual([[jidOf(2)]]);
 });
 
+it("gives a run's requisites to the master, and not to returners", async () => {
+  const given: unknown[] = [];
+  const send = async (result: Dict) => given.push(['returner', result.has('requisites')]);
+  const deliver = async ({ read }: Parcel) => given.push(['master', read().has('requisites')]);
+  const handover = new Handover(new JobJournal(options()), { destinationsOfJob: () => [{}], send } as never, log);
+  const result = dict({ return: {}, requisites: [[0, 1, 'require']] });
+  await handover.complete(jidOf(1), dict({}), { result }, { deliver } as never);
+  expect(given).toEqual([
+    ['returner', false],
+    ['master', true],
+  ]);
+});
+
+it("knows a job's master after a restart that has put another before it", () => {
+  const mastersOf = (master: string[]) => new Masters(options({ master }), () => dict({}));
+  const only = mastersOf(['old']);
+  const publication = only.stamp(dict({ brine_origin: 'forged' }), only.leading);
+  expect(mastersOf(['new', 'old']).senderOf(publication)?.address).toBe('old');
+});
+
 it('shuffles the masters, but for the one to fail back to', () => {
   const opts = options({ master: ['a', 'b', 'c'], random_master: true });
   vi.spyOn(Math, 'random').mockReturnValue(0.99);
@@ -120,4 +142,16 @@ it("bounds the jobs that wait for a syndic's master, and passes each batch of a 
   expect([accept(JID, 'a'), accept(JID, 'b'), accept(JID, 'a')]).toEqual([true, true, false]);
   for (let number = 0; number < 10_000; number++) accept(jidOf(number), '*');
   expect(counters.get('jobs_dropped')).toBe(2);
+});
+
+it("bounds the events that wait for a syndic's disk, and then looks for the returns that it dropped", () => {
+  const [opts, counters] = [options(), new Counters()];
+  const scope = { opts, below: opts, log, counters, signal: AbortSignal.abort() };
+  const collector = new Collector(scope, { job: () => new Promise(() => {}) } as never, {} as Masters, {} as Uplink);
+  const inside = collector as unknown as { hear(tag: string, data: Dict): void; hasMissed: boolean };
+  const data = dict({ id: 'web', return: true });
+  for (let heard = 0; heard < 50_000; heard++) inside.hear(`salt/job/${JID}/ret/web`, data);
+  expect(inside.hasMissed).toBe(false);
+  inside.hear(`salt/job/${JID}/ret/web`, data);
+  expect([counters.get('events_dropped'), inside.hasMissed]).toEqual([1, true]);
 });

@@ -44,6 +44,12 @@ function publishAndGather(context: Context, args: Args<typeof PARAMS>, via?: str
   }
 }
 
+/** An entry of `master` without its port or brackets, which is what `config.get master` gives. */
+function hostOf(address: string): string {
+  const [, bracketed, plain] = /^\[(.*)\](?::\d+)?$|^([^:]*):\d+$/.exec(address) ?? [];
+  return bracketed ?? plain ?? address;
+}
+
 const publish = defineFunction({
   name: 'publish.publish',
   doc: "Runs a function on other minions, as far as the master's `peer` option allows, and gives the results that come within `timeout` seconds.",
@@ -53,7 +59,7 @@ const publish = defineFunction({
       textsAt(context.opts, context.opts.has('master_list') ? 'master_list' : 'master'),
       args.via_master,
     ];
-    const named = configured.find((address) => via === address || via === address.replace(/:\d+$/, ''));
+    const named = configured.find((address) => via === address || via === hostOf(address));
     if (via && !named)
       throw new InvocationError(`via_master is ${via}, but this minion's master is ${configured.join(' or ')}`);
     const returns = publishAndGather(context, args, named);

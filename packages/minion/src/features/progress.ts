@@ -24,16 +24,14 @@ export const relayProgress: Feature = (core) => {
   });
 };
 
-async function follow({ opts, masters }: MinionCore, jid: string, latest: () => Dict): Promise<void> {
+async function follow({ opts, masters, jobs }: MinionCore, jid: string, latest: () => Dict): Promise<void> {
   let shown: Dict | undefined;
   for (let pause = PAUSE_SECONDS; ; ) {
     await delay(pause * 1000, undefined, { ref: false });
     const [publication, note] = [listRunningJobs(opts).find((job) => job.get('jid') === jid), latest()];
     if (!publication || !masters) return;
     if (note === shown) continue;
-    const answer = await (masters.senderOf(publication) ?? masters)
-      .request('brine_progress', note.copy())
-      .catch(() => null);
+    const answer = await (jobs.senderOf(jid) ?? masters).request('brine_progress', note.copy()).catch(() => null);
     shown = answer === true ? note : undefined;
     // A number asks for patience. Anything else means that nobody is watching, for now.
     pause = Math.min(

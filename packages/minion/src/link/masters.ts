@@ -72,10 +72,9 @@ export class Masters implements Channel {
     return Promise.any(sent).catch((error: AggregateError) => Promise.reject(error.errors[0]));
   }
 
-  /** Notes in a publication where it came from. Whatever the master wrote there itself is dropped. */
+  /** Notes in a publication where it came from. Even with one master: the job may be what gives the minion more. */
   stamp(publication: Dict, link: MasterLink): Dict {
-    publication.delete(ORIGIN);
-    return this.areSeveral ? publication.set(ORIGIN, link.origin) : publication;
+    return publication.set(ORIGIN, link.origin);
   }
 
   /** The link of an `origin`. Undefined if the minion no longer names that master, and knows none of its cluster. */

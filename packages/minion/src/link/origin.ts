@@ -1,6 +1,6 @@
 import type { Dict } from '@brine/values';
 
-/** The key of a publication under which a minion with several masters notes who sent it. The journal keeps it. */
+/** The key of a publication under which a minion notes who sent it. The journal keeps it. */
 export const ORIGIN = 'brine_origin';
 
 /** A copy of the publication as the master sent it. */
