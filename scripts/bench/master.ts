@@ -12,7 +12,7 @@ const MINIONS = Number(process.env.BENCH_MINIONS ?? 500);
 const ROUNDS = 3;
 const PINGS = 8;
 const SIGN_INS_AT_ONCE = 50;
-const EVENTS = { batches: 20, each: 5000 };
+const EVENTS = { batches: 10, each: 5000 };
 
 /** Gives how many times it has done the thing that is measured. */
 type Work = (crowd: Crowd) => Promise<number>;
@@ -47,7 +47,7 @@ const events: Work = async ({ fleet }) => {
     for (let batch = 0; batch < EVENTS.batches; batch++) {
       const event = () => ({ tag: `bench/event/${sent}`, data: dict({ n: sent++, text: 'x'.repeat(100) }) });
       await fireEvents(opts, Array.from({ length: EVENTS.each }, event));
-      await waitFor('the events', () => inOrder === sent);
+      await waitFor('the events', () => inOrder === sent, 300);
     }
   } finally {
     reader.close();

@@ -1,10 +1,20 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Cipher, generateNonce, generateSecret, rsaDecrypt, rsaEncrypt, x931Sign } from '@brine/crypto';
-import { bytesAt, PROTOCOL_VERSION, RequestClient, seal, subscriberIdentity, unseal } from '@brine/transport';
+import {
+  bytesAt,
+  PROTOCOL_VERSION,
+  RequestClient,
+  seal,
+  subscriberIdentity,
+  UnreachableError,
+  unseal,
+} from '@brine/transport';
 import { Dict, dict, type Fields, numberAt, pack, repr, textAt, unpack, type Value } from '@brine/values';
 import { swarmKey } from './keys.ts';
 import type { MasterView } from './master-view.ts';
 import { swarmId } from './plan.ts';
 
+const RETRY_PAUSE_MS = 1000;
 const ALGORITHMS = { enc_algo: 'OAEP-SHA1', sig_algo: 'PKCS1v15-SHA1' };
 
 export class NotAcceptedError extends Error {}
@@ -59,6 +69,19 @@ export class Link {
       if (this.credentials?.session === session) this.credentials = undefined;
     }
     throw new Error(`${this.master.address} refused ${cmd}`);
+  }
+
+  /** With the few tries that a real minion gives to a request that it has no other way to repeat. */
+  async insist(cmd: string, fields: Fields): Promise<Value> {
+    const [nonce, tries] = [generateNonce(), numberAt(this.opts, 'request_channel_tries') ?? 3];
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.request(cmd, fields, nonce);
+      } catch (error) {
+        if (!(error instanceof UnreachableError) || attempt >= tries) throw error;
+        await delay(RETRY_PAUSE_MS * attempt);
+      }
+    }
   }
 
   async renewSharedKeys(): Promise<void> {

@@ -79,7 +79,7 @@ export class LightMinion implements Caller {
   }
 
   readonly fire = (tag: string, data: Value): Promise<Value> =>
-    this.link.request('_minion_event', { pretag: null, data, tag });
+    this.link.insist('_minion_event', { pretag: null, data, tag });
 
   private get link(): Link {
     return this.links[this.turn % this.links.length] as Link;
@@ -113,7 +113,7 @@ export class LightMinion implements Caller {
   private async becomeReady(link: Link): Promise<void> {
     if (!this.isAdmitted) {
       const asked = { saltenv: null, pillarenv: null, pillar_override: {}, extra_minion_data: {}, ver: '2' };
-      this.pillar = (await link.request('_pillar', { grains: this.grains, ...asked })) as Dict;
+      this.pillar = (await link.insist('_pillar', { grains: this.grains, ...asked })) as Dict;
       this.isAdmitted = true;
       // A real minion does not try these for long either.
       this.announceStart().catch(() => {});

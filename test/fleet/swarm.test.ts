@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { acceptSwarm, type Report, Swarm, swarmText } from '../../scripts/swarm/swarm.ts';
@@ -70,4 +71,26 @@ test('a master that is short of open files says so, and still hears from every m
   await fleet.answering(swarm.ids);
   expect(log).toContain('60 minions are accepted, and take two connections each, but the master may have only 160');
   expect(log).not.toContain('EMFILE');
+});
+
+test('pillar is not compiled for minions that have given up waiting', async () => {
+  const own = await Fleet.create({ worker_threads: 1 });
+  onTestFinished(() => own.close());
+  const hold = `echo >> ${own.root}/compiled; until [ -e ${own.root}/go ]; do sleep 0.1; done`;
+  own.write('pillar/top.sls', "base: {'*': [slow]}");
+  own.write('pillar/slow.sls', `{% do salt['cmd.shell']('${hold}') %}`);
+  acceptSwarm(join(own.masterDir, 'pki'), { count: 6 });
+  await own.startMaster();
+  const masters = [`127.0.0.1:${own.retPort}`];
+  const lost = new Set<string>();
+  const config = { request_channel_timeout: 1, request_channel_tries: 1, recon_default: 600_000, recon_max: 600_000 };
+  const hasty = new Swarm({ masters, count: 5, config, onReport: ({ id }) => lost.add(id) });
+  await waitFor('five to give up', () => lost.size === 5).finally(() => hasty.stop());
+  const patient = new Swarm({ masters, count: 1, first: 5 });
+  onTestFinished(() => patient.stop());
+  await own.event('salt/auth', (data) => data.get('id') === patient.ids[0]);
+  own.write('go', '');
+  await patient.allReady();
+  // The one that had begun, and the one that is wanted.
+  expect(readFileSync(join(own.root, 'compiled'), 'utf8')).toBe('\n\n');
 });

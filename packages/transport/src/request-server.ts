@@ -5,7 +5,8 @@ import { MAX_INCOMPLETE_BYTES, MAX_MESSAGE_BYTES, MAX_REQUESTS_IN_FLIGHT, MAX_UN
 import { openConnection } from './open.ts';
 import { Port, type ServerOptions } from './port.ts';
 
-export type RequestHandler = (request: Buffer, peer: Peer) => Promise<Uint8Array>;
+/** `isAwaited` turns false when the peer hangs up. */
+export type RequestHandler = (request: Buffer, peer: Peer, isAwaited?: () => boolean) => Promise<Uint8Array>;
 
 /** A new connection has this long to send its request before it counts as idle. */
 const FIRST_REQUEST_MS = 10_000;
@@ -50,7 +51,7 @@ export class RequestServer {
         budget?.noteBusy(socket);
         // Whatever precedes the payload is the sender's envelope, and goes back with the reply.
         this.unanswered++;
-        this.handler(parts.at(-1) as Buffer, peer)
+        this.handler(parts.at(-1) as Buffer, peer, () => !socket.destroyed)
           .finally(() => this.unanswered--)
           .then(
             (reply) => {

@@ -29,19 +29,19 @@ export function withSharedSessions(
   minions: Desks['minions'],
 ): Desks['minions'] {
   const { sessions } = cluster;
-  const answer: Desks['minions']['answer'] = async (envelope, version, bytes) => {
+  const answer: Desks['minions']['answer'] = async (envelope, version, bytes, isAwaited) => {
     const id = envelope.get('id');
     if (version < 3) await cluster.catchUp();
-    if (version < 3 || !isValidMinionId(id)) return minions.answer(envelope, version, bytes);
+    if (version < 3 || !isValidMinionId(id)) return minions.answer(envelope, version, bytes, isAwaited);
     const salt = sessions.saltOf(id);
     try {
-      return await minions.answer(envelope, version, bytes);
+      return await minions.answer(envelope, version, bytes, isAwaited);
     } catch (error) {
       if (!(error instanceof Refusal && error.isRoutine)) throw error;
       await cluster.catchUp();
       if (keyring.accepted.get(id)) await sessions.refresh(id);
       if (sessions.saltOf(id) === salt) throw error;
-      return minions.answer(envelope, version, bytes);
+      return minions.answer(envelope, version, bytes, isAwaited);
     }
   };
   return {

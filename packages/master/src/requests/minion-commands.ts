@@ -9,11 +9,14 @@ import type { Journal } from '../journal.ts';
 import type { MinionRecords } from '../minion-records.ts';
 import type { Observed, Surroundings } from '../surroundings.ts';
 import { MinionEvents } from './minion-events.ts';
+import { Refusal } from './refusal.ts';
 
 /** The minion that sent a request. */
 export interface Sender {
   readonly id: string;
   readonly key: AcceptedKey;
+  /** False once it has given up waiting for the answer. */
+  isAwaited(): boolean;
   /** Runs `effect` unless this request is a repeat, which gets the first answer. */
   once(effect: () => Promise<Value>): Promise<Value>;
   /** For work that has had to wait: refuses the request if the key has been deleted meanwhile. */
@@ -125,7 +128,7 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
     if (counters.add('grains_refused')) log.error(refusal);
     return dict({ _errors: [refusal] });
   }
-  const pillar = await compilePillar(scope, parts, id, load.set('grains', grains));
+  const pillar = await compilePillar(scope, parts, sender, load.set('grains', grains));
   sender.requireKey();
   if (!truthy(opts.get('minion_data_cache'))) return pillar;
   await sender.once(async () => {
@@ -144,20 +147,28 @@ async function servePillar(scope: Surroundings, parts: CommandParts, load: Dict,
 
 /** A failure is an error in the pillar, which stops a state run; an empty pillar would let it go on. */
 async function compilePillar(
-  { log }: Surroundings,
+  { log, counters }: Surroundings,
   { pillarPool, desk }: CommandParts,
-  id: string,
+  { id, isAwaited }: Sender,
   load: Dict,
 ): Promise<Dict> {
+  // Otherwise a queue that is longer than minions' patience would serve only those who have left, and never shrink.
+  const confirm = (): void => {
+    if (isAwaited()) return;
+    counters.add('pillar_requests_abandoned');
+    throw new Refusal(`${id} no longer waits for its pillar`, 'routine');
+  };
   try {
     const services = { ask: (question: Value) => desk.ask(...(question as [string, Value])) };
     return (await pillarPool.run({
       name: 'pillar',
       argument: [id, load],
       services,
+      confirm,
       timeoutMs: PILLAR_TIMEOUT_MS,
     })) as Dict;
   } catch (error) {
+    if (error instanceof Refusal) throw error;
     log.error(`Cannot compile the pillar of ${id}: ${(error as Error).message}`);
     return dict({ _errors: ['The master could not compile pillar. Please see master log for details.'] });
   }

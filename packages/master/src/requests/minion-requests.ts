@@ -36,12 +36,12 @@ export class MinionRequests {
   }
 
   /** `bytes` is the size of the request. */
-  answer(envelope: Dict, version: number, bytes: number): Promise<Value> {
-    const [id, serve] = [envelope.get('id'), () => this.serve(envelope, version, bytes)];
+  answer(envelope: Dict, version: number, bytes: number, isAwaited = () => true): Promise<Value> {
+    const [id, serve] = [envelope.get('id'), () => this.serve(envelope, version, bytes, isAwaited)];
     return version >= 3 && isValidMinionId(id) ? this.shares.enter(id, bytes, serve) : serve();
   }
 
-  private async serve(envelope: Dict, version: number, bytes: number): Promise<Value> {
+  private async serve(envelope: Dict, version: number, bytes: number, isAwaited: () => boolean): Promise<Value> {
     const { load, cipher, origin } = version >= 3 ? this.openWithSession(envelope) : this.openWithSharedKey(envelope);
     const nonce = nonceOf(load);
     load.delete('nonce');
@@ -60,6 +60,7 @@ export class MinionRequests {
     const sender: Sender = {
       id,
       key,
+      isAwaited,
       once: (effect) => session.once(nonce, effect),
       requireKey: () => {
         if (this.acceptedSender(id).key.pem !== key.pem) throw new Refusal(`${id} has a new key`, 'routine');

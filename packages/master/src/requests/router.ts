@@ -38,7 +38,7 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
   const accepted = new SignInQueue('sign_ins', atOnce.accepted, scope.counters);
   const strangers = new SignInQueue('sign_ins_of_strangers', atOnce.strangers, scope.counters);
 
-  function route(request: Buffer, peer: Peer): Value | Promise<Value> {
+  function route(request: Buffer, peer: Peer, isAwaited?: () => boolean): Value | Promise<Value> {
     const envelope = unpack(request, { maxItems: MAX_ENVELOPE_ITEMS[peer.isLocal ? 'local' : 'remote'] });
     if (!(envelope instanceof Dict)) throw new Refusal('it is not a dictionary');
     const version = envelope.get('version');
@@ -47,7 +47,8 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
     }
     // Under version 2, the shared key is all that some requests prove.
     if (version < 3) desks.catchUpWithKeys();
-    if (envelope.get('enc') === 'aes') return desks.minions.answer(envelope, Math.min(version, 3), request.length);
+    if (envelope.get('enc') === 'aes')
+      return desks.minions.answer(envelope, Math.min(version, 3), request.length, isAwaited);
     const load = dictAt(envelope, 'load');
     if (envelope.get('enc') !== 'clear' || !load) throw new Refusal('it has no load');
     if (load.get('cmd') !== '_auth') return desks.local.answer(load, peer, envelope);
@@ -76,9 +77,9 @@ export function createRouter(scope: Surroundings, desks: Desks): RequestHandler 
     return 'bad load';
   }
 
-  return async (request, peer) => {
+  return async (request, peer, isAwaited) => {
     try {
-      return pack(await route(request, peer));
+      return pack(await route(request, peer, isAwaited));
     } catch (error) {
       return pack(refuse(error, peer));
     }

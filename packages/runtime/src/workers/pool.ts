@@ -44,6 +44,7 @@ export class WorkerPool {
     let worker: Worker | undefined;
     try {
       if (this.closedBecause) throw new WorkerLostError(this.closedBecause);
+      task.confirm?.();
       worker = this.takeIdle() ?? this.start();
       return await worker.run(task);
     } finally {

@@ -12,6 +12,8 @@ export interface Task {
   readonly services?: Readonly<Record<string, (argument: Value) => Value | Promise<Value>>>;
   /** Past this the worker is killed. */
   readonly timeoutMs?: number;
+  /** Called when its turn has come. If this throws, the task does not run. */
+  confirm?(): void;
   /** Told which process has the task. */
   onAssigned?(pid: number): void;
   /** When the pool closes, the task is left to go on by itself. See `Daemon.outlive`. */
