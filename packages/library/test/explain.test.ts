@@ -86,6 +86,10 @@ describe('pillar.explain', () => {
     expect(explain('db', { unmask: true }).join()).toMatch(/second.*first/);
   });
 
+  it('masks a secret that is repeated under a plain key', () => {
+    expect(pillar({ a: 'password: sesame\nargs: [login, sesame]' })('args')[0]).toBe("args = ['login', '**********']");
+  });
+
   it('says when a part of the pillar did not render', () => {
     expect(pillar({ a: 'x: 1', b: '{% if %}' })('x').at(-1)).toMatch(/^Part of the pillar is missing: .*'b'/);
   });

@@ -1,6 +1,6 @@
 import { SALT_VERSION } from '@brine/grains';
 import { CommandError, type Context, type PillarQuestion, type PillarRequest, secretsOf } from '@brine/plugin';
-import { Dict, deepCopy, repr, textsAt, type Value } from '@brine/values';
+import { Dict, deepCopy, repr, type Secrets, textsAt, type Value } from '@brine/values';
 import { decryptNamedKeys } from './decrypt.ts';
 import { explainKey } from './explain.ts';
 import { addExternalPillar } from './external.ts';
@@ -36,12 +36,14 @@ export function compilePillar(context: Context, request: PillarRequest = {}): Di
 function withExplanation(tree: PillarTree, pillar: Dict, origins: Origins, question: PillarQuestion): Dict {
   const { opts } = tree.context;
   const merging = { strategy: tree.strategy, mergesLists: tree.option('pillar_merge_lists') };
-  // Judged where it stands, since an overridden secret is no longer in the pillar.
+  const paths = [...question.secretPaths, ...textsAt(pillar, 'secret_pillar')];
+  const secretsIn = (data: Dict): Secrets => secretsOf({ opts, pillar: data.copy().set('secret_pillar', paths) });
+  const ofWhole = secretsIn(pillar);
+  // Also judged where it stands, since an overridden secret is no longer in the pillar.
   const mask = (path: readonly Value[], value: Value): Value => {
     if (question.unmask) return value;
     const alone = path.reduceRight((inner, key) => new Dict([[key, inner]]), value) as Dict;
-    const paths = [...question.secretPaths, ...textsAt(pillar, 'secret_pillar')];
-    return secretsOf({ opts, pillar: alone.set('secret_pillar', paths) }).mask(value);
+    return ofWhole.mask(secretsIn(alone).mask(value));
   };
   const showing = { mask, showsOverridden: !question.isRemote };
   return pillar.set(EXPLANATION, explainKey(pillar, origins.of(pillar), question, merging, showing));
