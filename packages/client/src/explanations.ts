@@ -17,7 +17,10 @@ const text = (holder: Dict, key: string): string => str(holder.get(key) ?? '');
 const row = (label: string, detail: string): string => `  ${label.padEnd(12)}${detail}`;
 
 function placeOf(holder: Dict): string | undefined {
-  return holder.has('file') ? `${text(holder, 'file')}:${text(holder, 'line')}` : textAt(holder, 'source');
+  const source = textAt(holder, 'source');
+  return holder.has('file')
+    ? `${text(holder, 'file')}:${text(holder, 'line')}${source ? ` of ${source}` : ''}`
+    : source;
 }
 
 function at(holder: Dict): string {

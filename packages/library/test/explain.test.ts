@@ -1,6 +1,10 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { describeExplanation } from '@brine/client';
 import { dict, dumpJson } from '@brine/values';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { commit } from '../../../test/support/git.ts';
 import { scratchMinion } from '../../../test/support/scratch-minion.ts';
 
 function asker(files, config = {}) {
@@ -77,6 +81,17 @@ describe('pillar.explain', () => {
     expect(pillar({ a: 'port: 2' }, { ext_pillar, ext_pillar_first: true })('port').slice(1)).toEqual([
       '  set by      a.sls:1',
       '  overrode    ext_pillar cmd_json = 1',
+    ]);
+  });
+
+  it('tells a file of git_pillar from one of the same name in the tree', () => {
+    const repository = mkdtempSync(join(tmpdir(), 'brine-explain-'));
+    onTestFinished(() => rmSync(repository, { recursive: true }));
+    commit(repository, { 'top.sls': "base: {'*': [a]}", 'a.sls': '{# A remark #}\nport: 1' });
+    expect(pillar({ a: 'port: 2' }, { ext_pillar: [{ git: [`master file://${repository}`] }] })('port')).toEqual([
+      'port = 1',
+      '  set by      a.sls:2 of ext_pillar git',
+      '  overrode    a.sls:1 = 2',
     ]);
   });
 

@@ -49,8 +49,8 @@ export function explainKey(
       .filter(({ holder, key }, index, all) => holder !== all[index + 1]?.holder || key !== all[index + 1]?.key);
     const describe = (setting: Setting): Dict => {
       const position = setting.origin.locate?.(setting.holder, setting.key);
-      const place = position ? { file: position.file, line: position.line } : { source: setting.origin.label };
-      return dict(place);
+      const { source, label } = setting.origin;
+      return dict(position ? { file: position.file, line: position.line, source } : { source: label });
     };
     const withValue = (setting: Setting): Dict =>
       showsOverridden ? describe(setting).set('value', mask(path, setting.value)) : describe(setting);

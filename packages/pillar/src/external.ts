@@ -17,7 +17,7 @@ export function addExternalPillar(tree: PillarTree, start: Dict, request: Pillar
       const before = origins && deepCopy(pillar);
       const data = readSource(tree, name, setting, pillar, request);
       if (before) origins.edited(`ext_pillar ${name}`, pillar, changesBetween(before, pillar));
-      origins?.given(`ext_pillar ${name}`, data);
+      if (data !== pillar) origins?.given(`ext_pillar ${name}`, data);
       if (data !== pillar) tree.errors.push(...(sequenceItems(data.pop('_errors')) ?? []).map(str));
       // A source may give back the very pillar that it was handed.
       if (data !== pillar && truthy(data)) pillar = tree.mergeAll([pillar, data]);

@@ -5,6 +5,8 @@ import { Dict, deepCopy } from '@brine/values';
 export interface Origin {
   /** What to call it where it has no line: a file's path, or a source of `ext_pillar`. */
   readonly label: string;
+  /** The source of `ext_pillar` whose file it is. `pillar_roots` may have one of the same name. */
+  readonly source?: string;
   readonly data: Dict;
   readonly locate?: Rendered['locate'];
 }
@@ -22,9 +24,10 @@ export class Origins {
     if (data instanceof Dict) this.parts.set(data, [{ label, data, locate: (...spot) => rendered.locate(...spot) }]);
   }
 
-  /** For data that came from no file. Data whose origins are known keeps them. */
-  given(label: string, data: Dict): void {
-    if (!this.parts.has(data)) this.parts.set(data, [{ label, data: deepCopy(data) }]);
+  /** For what a source gave. Data whose files are known keeps them. */
+  given(source: string, data: Dict): void {
+    const known = this.parts.get(data)?.map((origin) => ({ ...origin, source }));
+    this.parts.set(data, known ?? [{ label: source, data: deepCopy(data) }]);
   }
 
   /** A file that is merged twice counts where it came last. */
