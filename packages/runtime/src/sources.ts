@@ -1,5 +1,5 @@
 import { defaultOptions } from '@brine/config';
-import type { PillarRequest } from '@brine/plugin';
+import type { PillarQuestion, PillarRequest } from '@brine/plugin';
 import { Dict, deepCopy, deepUpdate, dict, textsAt, traverse, type Value } from '@brine/values';
 import type { MinionData } from './context.ts';
 
@@ -14,6 +14,10 @@ export function asMinionOptions(opts: Dict): Dict {
   return opts.get('__role') === 'master' ? copy.set('file_client', 'local') : copy;
 }
 
+function questionLoad({ key, delimiter, unmask, secretPaths }: PillarQuestion): Dict {
+  return dict({ key, delimiter, unmask, secret_pillar: secretPaths });
+}
+
 /** The load of a `_pillar` request. */
 export function pillarLoad({ opts, grains }: Pick<MinionData, 'opts' | 'grains'>, request: PillarRequest = {}): Dict {
   return dict({
@@ -23,7 +27,7 @@ export function pillarLoad({ opts, grains }: Pick<MinionData, 'opts' | 'grains'>
     pillar_override: request.override ?? {},
     extra_minion_data: extraMinionData(opts),
     ext: request.ext ?? undefined,
-    explain: request.explain && { ...request.explain },
+    explain: request.explain && questionLoad(request.explain),
     ver: '2',
   });
 }

@@ -28,6 +28,6 @@ function questionIn(load: Dict): PillarQuestion | undefined {
   const asked = dictAt(load, 'explain');
   if (!asked) return undefined;
   const [key = '', delimiter] = [textAt(asked, 'key'), textAt(asked, 'delimiter') || ':'];
-  const secretPaths = textsAt(asked, 'secretPaths');
+  const secretPaths = textsAt(asked, 'secret_pillar');
   return { key, delimiter, unmask: truthy(asked.get('unmask')), secretPaths, isRemote: true };
 }
