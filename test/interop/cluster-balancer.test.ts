@@ -98,6 +98,8 @@ it('moves the minions of killed masters to the last one', async () => {
   await Promise.all([a, b].map(({ master }) => master?.stop('SIGKILL')));
   await c.answering(IDS);
   await runOnce(c, 'alone');
+  // Other tests wait for `cluster_timeout` itself.
+  await db.query("UPDATE brine_test.cluster_members SET seen_at = seen_at - 60000 WHERE id = 'a'");
   await c.event('brine/cluster/down', (data) => data.get('id') === 'a');
   expect((await c.run('salt-run', ['cluster.forget', 'c'])).status).not.toBe(0);
   expect(await c.runner(['cluster.forget', 'a'])).toBe(true);

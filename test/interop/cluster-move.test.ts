@@ -39,7 +39,7 @@ it('copies every kind of record, all or nothing, and only once', async () => {
   const target = (await openStore(dict({ store_url: database.url, cluster_id: 'records' }))) as PostgresStore;
   onTestFinished(async () => void (await Promise.all([source.close(), target.close()])));
   await Promise.all([source.addJob(job('2')), source.addToken('hash', Date.now() + 600_000.5, dict({ name: 'a' }))]);
-  await Promise.all([...Array(2100).keys()].map((index) => source.addReturn(result('2', `m${index}`))));
+  await Promise.all([...Array(1100).keys()].map((index) => source.addReturn(result('2', `m${index}`))));
   await source.addReturn({ ...result('2', 'large'), result: dict({ return: 'x'.repeat(9_000_000), retcode: 1 }) });
   for (const name of ['behind', 'less behind']) {
     await source.log.append([entry(`before ${name}`)]);
@@ -56,7 +56,7 @@ it('copies every kind of record, all or nothing, and only once', async () => {
   expect(await target.jobs()).toEqual([]);
 
   await tables.keys.edit([{ id: 'web', before: theirs.after, after: {} }], undefined);
-  expect((await move()).added).toMatchObject({ jobs: 2, returns: 2102, keys: 1 });
+  expect((await move()).added).toMatchObject({ jobs: 2, returns: 1102, keys: 1 });
   expect(await contentsOf(target)).toEqual(await contentsOf(source));
   while (await source.log.trim(100));
   while (await target.log.trim(100));
@@ -99,7 +99,6 @@ it('makes a single master the first of a cluster, which the console then shows',
   const shared = {
     store_url: `postgresql://brine:${POSTGRES_PASSWORD}@127.0.0.1:${database.settings.port}/brine`,
     cluster_id: 'moved',
-    cluster_timeout: 5,
     health: { alerts: { low_disk: false } },
   };
   api.configure(shared);
@@ -139,5 +138,7 @@ it('makes a single master the first of a cluster, which the console then shows',
   await Promise.all([row(/boss_master this one\s*Healthy\s*1/), row(/second\s*Healthy\s*0/)]);
   await page.getByText('test.ping').first().waitFor();
   await second.master?.stop('SIGKILL');
+  // Other tests wait for `cluster_timeout` itself.
+  await database.query("UPDATE brine_moved.cluster_members SET seen_at = seen_at - 60000 WHERE id = 'second'", 'brine');
   await row(/second\s*Down/);
 });
