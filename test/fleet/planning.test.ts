@@ -68,6 +68,16 @@ test('--detailed-exitcode gives 0 for no changes, 2 for changes and 1 for anythi
   expect(codes).toEqual({ ...errors, unchanged: 0, 'in batches': 2, 'dry run': 2, call: 2 });
 });
 
+test('state.highstate does not apply the plan of an SLS', async () => {
+  fleet.write('states/other.sls', `${at('other')}: file.touch`);
+  const { plan } = (await fleet.salt(['a', 'state.plan', 'other'])).a;
+  for (const more of [[], ['other'], ['mods=other']])
+    await fleet.salt(['a', 'state.highstate', `plan=${plan}`, ...more]);
+  expect(existsSync(at('other'))).toBe(false);
+  const whole = (await fleet.salt(['a', 'state.plan'])).a.plan;
+  expect((await detailed('a', 'state.highstate', `plan=${whole}`)).status).toBe(0);
+});
+
 test('a run waits for a plan that is under way', async () => {
   const gate = `touch ${at('planning')}; until [ -e ${at('go')} ]; do sleep 0.05; done`;
   fleet.write('states/slow.sls', `x: {test.nop: [onlyif: '${gate}']}`);
@@ -85,10 +95,12 @@ test('scheduled checks keep the report, the metric and the alert up to date, acr
   await fleet.master?.stop();
   fleet.configureMaster({
     drift: { interval: 2, target: 'b' },
+    health: { check_interval: 1, alerts: { minions_drifted: { severity: 'critical' } } },
     metrics: { enabled: true, exporter: 'prometheus', prometheus: { port } },
   });
   await fleet.startMaster();
-  expect((await fleet.event('brine/alert/minions_drifted/firing')).get('items')).toEqual(['b']);
+  const alert = await fleet.event('brine/alert/minions_drifted/firing');
+  expect([alert.get('items'), alert.get('severity')]).toEqual([['b'], 'critical']);
   const check = await fleet.event(/\/new$/, (data) => data.get('user') === 'drift');
   await fleet.event(`salt/job/${check.get('jid')}/ret/b`);
   const time = new Date(since * 1000).toISOString().slice(0, 19).replace('T', ' ');

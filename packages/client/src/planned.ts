@@ -1,4 +1,4 @@
-import { Dict, listAt, sequenceItems, str, type Value } from '@brine/values';
+import { Dict, dict, listAt, sequenceItems, str, type Value } from '@brine/values';
 
 const TAKE_PLANS = ['state.apply', 'state.sls', 'state.highstate'];
 
@@ -16,5 +16,13 @@ export function guardingPlans(load: Dict): Dict {
   const [fun = null, several] = [load.get('fun'), listAt(load, 'fun')];
   const renamed =
     several?.map((each, index) => guarded(each, listAt(load, 'arg')?.[index])) ?? guarded(fun, load.get('arg'));
-  return str(renamed) === str(several ? [...several] : fun) ? load : load.copy().set('fun', renamed);
+  if (str(renamed) === str(several ? [...several] : fun)) return load;
+  // Leave to run the highstate is not leave to apply any plan, so the minion is told that there are no SLS names.
+  const pinned = (each: Value, args: Value = null): Value =>
+    each === 'state.highstate' && guarded(each, args) !== each
+      ? [...(sequenceItems(args) ?? []), dict({ __kwarg__: true, mods: [] })]
+      : args;
+  const arg =
+    several?.map((each, index) => pinned(each, listAt(load, 'arg')?.[index] ?? [])) ?? pinned(fun, load.get('arg'));
+  return load.copy().set('fun', renamed).set('arg', arg);
 }

@@ -40,6 +40,8 @@ function plan(sls: string, kwargs: Fields = {}) {
 
 const CONFIG = `conf: {file.managed: [name: $ROOT/conf, contents: "login {{ pillar.password }}\\nport {{ pillar.port }}"]}\n`;
 const HIDDEN = 'conf: {file.managed: [name: $ROOT/conf, source: salt://text, show_changes: False]}\n';
+const EDIT_LATER = `c: {cmd.run: [name: touch $ROOT/later]}
+e: {file.blockreplace: [name: $ROOT/later, source: salt://text, template: jinja, append_if_not_found: True]}`;
 
 describe('state.plan', () => {
   it('shows a new file whole, with secrets masked unless asked', () => {
@@ -65,6 +67,12 @@ describe('state.plan', () => {
     const planned = plan(`x: {${state}}`);
     expect(planned.states ?? planned).toHaveLength(1);
     expect(JSON.stringify(planned)).not.toMatch(/unseen|letmein|plain|[\da-f]{32}/);
+  });
+
+  it('does not let a state ask for a real run', () => {
+    write('states/inner.sls', '$ROOT/made: file.touch');
+    expect(plan('x: {salt.state: [tgt: m, sls: inner, test: False]}').states).toHaveLength(1);
+    expect(fs.existsSync(at('made'))).toBe(false);
   });
 
   it('follows requisites as a run would', () => {
@@ -123,9 +131,18 @@ describe('state.apply plan=JID', () => {
       'pillar/data.sls',
       'port: 1',
     ],
+    ['the source of a state that cannot be tried yet', EDIT_LATER, 'states/text', 'other'],
+    ['the pillar of its template', EDIT_LATER, 'pillar/data.sls', 'port: 1'],
+    [
+      'a folder that only a failure would copy',
+      'c: {cmd.run: [name: "true"]}\nd: {file.recurse: [name: $ROOT/d, source: salt://dir, onfail: [c]]}',
+      'states/dir/new',
+      '',
+    ],
     ['the tree', CONFIG, 'states/a.sls', `${CONFIG}$ROOT/more: file.touch`],
   ])('refuses after a change to %s', (_, sls, path, text) => {
     write('states/text', 'text');
+    fs.mkdirSync(at('states/dir'));
     write('conf', 'old');
     const jid = plan(sls).plan;
     write(path, text);
@@ -138,6 +155,16 @@ describe('state.apply plan=JID', () => {
     plan(CONFIG);
     expect(call('state.apply', { mods: 'a', plan: jid }).value).toMatch(/has no plan|must be the jid/);
     expect(fs.existsSync(at('conf'))).toBe(false);
+  });
+
+  it('holds an orchestration to the plan that it names', () => {
+    const jid = plan(CONFIG).plan;
+    const applies = (given: string): boolean => {
+      write('states/o.sls', `x: {salt.state: [tgt: m, sls: a, {plan: ${given}}]}`);
+      call('state.apply', { mods: 'o' });
+      return fs.existsSync(at('conf'));
+    };
+    expect(['20200101000000000000', 'null', jid].map(applies)).toEqual([false, false, true]);
   });
 
   it('keeps the latest plans, for its own user alone', () => {

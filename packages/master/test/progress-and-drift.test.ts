@@ -1,7 +1,7 @@
 import { Counters } from '@brine/host';
 import { dict, type Fields, toValue } from '@brine/values';
 import { afterEach, expect, test, vi } from 'vitest';
-import { bearsOnDrift, type DriftRecord, recordAfter } from '../src/drift/records.ts';
+import { bearsOnDrift, type DriftRecord, recordAfter, statusNow } from '../src/drift/records.ts';
 import { isDue, readDriftSettings } from '../src/drift/settings.ts';
 import { MAX_MINIONS_SHOWN, MAX_WATCHED_JOBS, ProgressBoard } from '../src/features/progress.ts';
 
@@ -41,6 +41,12 @@ test.each([
   [{ target: 'a and' }, 'not a compound target'],
 ])('the drift option %j is refused', (drift, words) => {
   expect(() => readDriftSettings(dict({ drift }))).toThrow(words);
+});
+
+test('a minion that misses its checks is no longer in sync, but stays drifted', () => {
+  const aged = (status: string, hours: number) =>
+    statusNow({ status, checked: Date.now() / 1000 - hours * 3600 } as DriftRecord, 3600);
+  expect([aged('in_sync', 2), aged('in_sync', 4), aged('drifted', 4)]).toEqual(['in_sync', 'unchecked', 'drifted']);
 });
 
 test('drift dates from when it was first seen, through errors, until a plan or a run finds none', () => {

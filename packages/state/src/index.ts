@@ -5,7 +5,7 @@ export { verifyHigh } from './compile/verify.ts';
 export { Explainer } from './explain.ts';
 export { listUnder, tagOf } from './high.ts';
 export { option, withMasterOptions } from './options.ts';
-export { type PlannedState, planProgram } from './plan/planner.ts';
+export { isInPlan, type PlannedState, planProgram } from './plan/planner.ts';
 export { Problems, type SourceFile } from './problems.ts';
 export { performTask } from './run/call.ts';
 export { callState } from './run/direct.ts';

@@ -5,7 +5,14 @@ import { Dict, sequenceItems, type Value } from './model.ts';
 import { str } from './repr.ts';
 
 const SECRET_WORD =
-  /pass(?!enger|ive)|secret|token|credential|private|(?:^|[^a-z])(?:\w*key|keys|pwd?|psk|pin|auth|salt|seed|hash|dsn|vault|creds?|community)(?![a-z])/;
+  /(?<!by|com)pass(?!enger|ive|through)|secret|token|credential|private|(?:^|[^a-z])(?:\w*key|keys|pwd?|psk|pin|auth|salt|seed|hash|dsn|vault|creds?|community)(?![a-z])/;
+
+/** Keys for a setting, even among secrets: `vault:user`, `private_ip`, `key_file`. */
+const SETTING_KEY =
+  /(?:^|[-_.])(?:user(?:name)?|owner|group|host(?:name)?|addr(?:ess)?|ip|port|url|path|file|dir|home|shell|version|type|method|backend|mode|level|service|pkg|package|ttl|timeout)$/i;
+/** Below such a key there are no settings. */
+const SURELY_SECRET = /pass|pwd|secret|token/i;
+const FILE_PATH = /^\/(?:etc|var|usr|opt|srv|run|home|root)(?:\/[a-z\d._-]{1,24})+$/;
 
 /** Text that is plainly a setting. Any other text in a pillar is taken for a secret. */
 const HARMLESS = [
@@ -35,6 +42,9 @@ export function namesSecret(name: string): boolean {
   return SECRET_WORD.test(name.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase());
 }
 
+/** Why a value is secret: a key above it suggests so, or the user has said so. */
+type Standing = 'open' | 'suspected' | 'declared';
+
 /** The secrets of one pillar, and how to keep them out of text that was made from it. */
 export class Secrets {
   private readonly texts = new Set<string>();
@@ -44,12 +54,12 @@ export class Secrets {
   /** `paths` are globs such as `db:*`, for values that are secret whatever they look like. */
   constructor(pillar: Value = null, paths: readonly string[] = []) {
     this.paths = paths;
-    this.collect(pillar, '', false);
+    this.collect(pillar, '', 'open');
   }
 
   /** Counts all the text in a value as secret. */
   add(value: Value): this {
-    this.collect(value, '', true);
+    this.collect(value, '', 'declared');
     return this;
   }
 
@@ -103,18 +113,23 @@ export class Secrets {
     return hunks.map((hunk) => (hunk.startsWith('@@') ? maskHunk(hunk) : hunk)).join('');
   }
 
-  private collect(value: Value, path: string, isSecret: boolean): void {
+  private collect(value: Value, path: string, standing: Standing): void {
     if (value instanceof Dict) {
       for (const [key, item] of value) {
         const inner = path ? `${path}:${str(key)}` : str(key);
-        this.collect(item, inner, isSecret || namesSecret(str(key)) || this.paths.some((glob) => fnmatch(inner, glob)));
+        const isDeclared = standing === 'declared' || this.paths.some((glob) => fnmatch(inner, glob));
+        this.collect(item, inner, isDeclared ? 'declared' : standingOf(inner, str(key), item, standing));
       }
     } else if (typeof value === 'string') {
+      // As in `vault: {role: vault}`.
+      const namesItself = path.startsWith(`${value}:`);
+      const isPlain = FILE_PATH.test(value) || (namesItself && !SURELY_SECRET.test(path));
+      const isSecret = standing === 'declared' || (standing === 'suspected' && !isPlain);
       if (isSecret || !HARMLESS.some((shape) => shape.test(value.trim()))) this.remember(value);
     } else if (value instanceof Uint8Array) this.remember(Buffer.from(value).toString());
     else if (typeof value === 'number' || typeof value === 'bigint') {
-      if (isSecret && str(value).length >= SHORTEST_LINE) this.remember(str(value));
-    } else for (const item of sequenceItems(value) ?? []) this.collect(item, path, isSecret);
+      if (standing !== 'open' && str(value).length >= SHORTEST_LINE) this.remember(str(value));
+    } else for (const item of sequenceItems(value) ?? []) this.collect(item, path, standing);
   }
 
   /** A diff or an indent breaks a text up, so each line counts alone. Templates also quote and encode. */
@@ -124,6 +139,14 @@ export class Secrets {
     for (const form of [...forms, ...encodingsOf(secret)]) if (/[\p{L}\d]|.{4}/u.test(form)) this.texts.add(form);
     this.pattern = undefined;
   }
+}
+
+function standingOf(path: string, key: string, value: Value, above: Standing): Standing {
+  // A mapping under `salt` holds Salt's own settings.
+  if (value instanceof Dict) return namesSecret(key) && key !== 'salt' ? 'suspected' : above;
+  // In `passwords: {app_user: letmein}`, the key only says whose it is.
+  if (SETTING_KEY.test(key) && !SURELY_SECRET.test(path)) return 'open';
+  return namesSecret(key) ? 'suspected' : above;
 }
 
 function encodingsOf(secret: string): string[] {

@@ -27,6 +27,15 @@ describe('Secrets', () => {
     },
   );
 
+  it('shows the settings that stand among secrets', () => {
+    const vault = { user: 'nomad', role: 'vault', port: 8200, tls_key: '/etc/ssl/a.key', unseal: 'sesame' };
+    const salt = { minion: { master: 'salt' }, api: { password: 'letmein' } };
+    const pillar = dict({ vault, salt, private_ip: '10.0.0.1', passwords: { app_user: 'opensaysme' } });
+    const plain = 'nomad vault 8200 /etc/ssl/a.key salt://a 10.0.0.1';
+    expect(new Secrets(pillar).maskText(`${plain} sesame letmein opensaysme`)).toBe(plain + ` ${STARS}`.repeat(3));
+    expect(new Secrets(pillar, ['vault']).maskText('nomad')).toBe(STARS);
+  });
+
   it('masks a secret that is indented, quoted or encoded', () => {
     const secrets = new Secrets(dict({ secrets: ['first line\nsecond line\n', 'it\'s "é"'] }));
     const forms = ['  second line', 'it\'s \\"\\u00e9\\"', 'it\'\'s "é"', btoa('first line\nsecond line\n')];

@@ -3,7 +3,6 @@ import {
   Dict,
   dictAt,
   listAt,
-  numberAt,
   repr,
   sequenceItems,
   str,
@@ -133,13 +132,17 @@ class PlanWriter {
   }
 }
 
+/** A package that is to be installed is a change, though its version may be unknown. */
 function summaryOf(plan: Dict): string {
-  const counts = dictAt(plan, 'summary') ?? new Dict();
-  const words = { change: 'to change', unknown: 'unknown', fail: 'would fail' };
-  const parts = Object.entries(words).flatMap(([key, word]) =>
-    numberAt(counts, key) ? `${numberAt(counts, key)} ${word}` : [],
-  );
-  return parts.join(', ') || 'no changes';
+  const having = (action: string): Dict[] => statesOf(plan).filter((state) => state.get('action') === action);
+  const [changing, unsure, failing] = [having('change'), having('none'), having('fail')];
+  const vague = changing.filter((state) => state.has('unknown')).length;
+  const parts = [
+    changing.length > 0 && `${changing.length} to change${vague > 0 ? ` (${vague} not known in full)` : ''}`,
+    unsure.length > 0 && `${unsure.length} may change`,
+    failing.length > 0 && `${failing.length} would fail`,
+  ];
+  return parts.filter(Boolean).join(', ') || 'no changes';
 }
 
 /** Puts each whole diff where the changes speak of its file. */

@@ -3,6 +3,7 @@ import { defineState, failed, type Outcome, type Plan, param, succeeded } from '
 import { Dict, dict, equals, type Fields, repr } from '@brine/values';
 import { accessOf, makeDirectories } from '../file/access.ts';
 import { attempt } from '../file/errors.ts';
+import { unforeseeable } from '../state/unforeseeable.ts';
 import { hashLike } from './crypt.ts';
 import { allGroups, GECOS_FIELDS, shadowInfo, type UserInfo, userInfo } from './database.ts';
 import { AGEING_KEYS, deletePassword, setAgeing, setLocked, setPassword } from './shadow.ts';
@@ -34,7 +35,12 @@ export const userPresent = defineState({
     });
     if (!user) {
       const pending = missing && ` (pending groups: ${missing})`;
-      return plan(`User ${args.name} set to be added${pending}`, () => create(tools, wanted));
+      const { uid, gid, home, shell, groups } = args;
+      const given = [...dict({ name: args.name, uid, gid, home, shell, groups })].filter(([, value]) => value !== null);
+      return {
+        ...plan(`User ${args.name} set to be added${pending}`, () => create(tools, wanted)),
+        foresee: () => ({ ...unforeseeable('user.present'), changes: new Dict(given), failure }),
+      };
     }
     const drift = driftOf(wanted, user, shadowInfo(args.name, null));
     const refusal = refuseIdChanges(wanted, user, drift);
@@ -159,6 +165,8 @@ export const userAbsent = defineState({
     if (!user) return succeeded(`User ${name} is not present`);
     return {
       comment: `User ${name} set for removal`,
+      // Whether a group of the user's own name goes too is up to the tool.
+      foresee: () => (findGroup(name) ? {} : { changes: new Dict([[name, 'removed']]) }),
       apply() {
         const tools = new AccountTools(context);
         if (!deleteUser(tools, name, { remove: purge, force, local })) {

@@ -1,5 +1,5 @@
 import { type Args, defineState, failed, type Outcome, param, type StateContext } from '@brine/plugin';
-import { hasChanges, resultsSucceeded } from '@brine/state';
+import { hasChanges, isInPlan, resultsSucceeded } from '@brine/state';
 import { Dict, dict, repr, sequenceItems, str, truthy, type Value } from '@brine/values';
 import { minionList, OTHER_KEYWORDS, TARGET_PARAMS } from './params.ts';
 import { runStep, type StepJob, type StepResults } from './step.ts';
@@ -24,6 +24,7 @@ const PARAMS = {
   subset: param.integer(null),
   orchestration_jid: param.value(null),
   failhard: param.flag(null),
+  plan: param.value(false),
   ...OTHER_KEYWORDS,
 };
 
@@ -31,7 +32,9 @@ type StateArgs = Args<typeof PARAMS>;
 
 function jobOf(context: StateContext, args: StateArgs): StepJob | undefined {
   const kwarg = dict({
-    test: args.test ?? (context.test || undefined),
+    test: isInPlan(context.opts) || (args.test ?? (context.test || undefined)),
+    // An empty value must not apply unchecked.
+    plan: args.plan === false ? undefined : str(args.plan ?? ''),
     pillar: truthy(args.pillar) ? args.pillar : undefined,
     pillarenv: args.pillarenv ?? undefined,
     saltenv: args.saltenv ?? undefined,
@@ -84,12 +87,13 @@ function judge({ results, extra }: StepResults, args: StateArgs, isDryRun: boole
 
 export const applyStates = defineState({
   name: 'salt.state',
-  doc: 'Applies states on minions: `sls`, `highstate` or another `top` file. A dry run is passed on to them, unless `test` says otherwise.',
+  doc: 'Applies states on minions: `sls`, `highstate` or another `top` file. A dry run is passed on to them, unless `test` says otherwise. `plan` is as for `state.apply`.',
   params: PARAMS,
   resultOrder: ['name', 'changes', 'comment', 'result'],
   plan(context, args) {
     const job = jobOf(context, args);
     if (!job) return failed('No highstate or sls specified, no execution made');
+    if (job.fun === 'state.top' && args.plan !== false) return failed("'plan' cannot be used with 'top'");
     if (typeof args.concurrent !== 'boolean') return failed("Must pass in boolean for value of 'concurrent'");
     const isMasterless = context.opts.get('__role') === 'minion' && context.opts.get('file_client') === 'local';
     const ran = isMasterless ? runHere(context, job) : runStep(context, args, job);

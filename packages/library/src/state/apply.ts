@@ -111,6 +111,9 @@ const apply = defineFunction({
   run(context, { mods, kwargs }) {
     const planned =
       kwargs.has('plan') && !truthy(mods) ? argumentsOfPlan(context, kwargs.get('plan') ?? null) : undefined;
+    if (Array.isArray(mods) && truthy(planned?.get('mods'))) {
+      throw new InvocationError('Nothing was applied: that plan is not of the highstate.');
+    }
     return applyOrHighstate(context, planned?.pop('mods') ?? mods, planned?.update(kwargs) ?? kwargs);
   },
 });

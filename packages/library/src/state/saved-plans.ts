@@ -6,7 +6,20 @@ import { hashFile } from '@brine/fileserver';
 import { isJid, listDirIfExists, statIfExists, writeFileAtomic } from '@brine/host';
 import { CommandError, type Context, InvocationError, secretsOf } from '@brine/plugin';
 import type { PlannedState } from '@brine/state';
-import { compareText, Dict, dict, dictAt, pack, repr, str, textAt, unpack, type Value } from '@brine/values';
+import {
+  compareText,
+  Dict,
+  dict,
+  dictAt,
+  pack,
+  repr,
+  sequenceItems,
+  str,
+  textAt,
+  truthy,
+  unpack,
+  type Value,
+} from '@brine/values';
 import { isFile } from '../file/paths.ts';
 
 /** The oldest make room. */
@@ -19,26 +32,56 @@ const folderOf = ({ opts }: Context): string => join(textAt(opts, 'cachedir') ??
 /** Where a state stands among the others is compared apart, and where it was written does not matter. */
 const INCIDENTAL = ['order', 'name_order', '__sls__', '__orchestration_jid__', '__sls_included_from__'];
 
-function digestOf({ low, action, changes, files, inputs, triggers }: PlannedState): string {
+/** The digests of the master's files that a state names, and of all in the folder that it names. */
+function sourcesOf({ files }: Context, low: Dict): Value[] {
+  return urlsIn(low).flatMap((url) => {
+    const [, path = '', query] = /^salt:\/\/([^?]*)(?:\?saltenv=(.*))?/.exec(url) ?? [];
+    const saltenv = query ?? textAt(low, 'saltenv') ?? textAt(low, '__env__') ?? 'base';
+    const isFolder = low.get('fun') === 'recurse';
+    const paths = isFolder ? files.listFiles(saltenv, path.replace(/\/*$/, '/')) : [path];
+    return paths.map((each) => [each, files.describe(each, saltenv)?.hash ?? null]);
+  });
+}
+
+function urlsIn(value: Value): string[] {
+  if (typeof value === 'string') return value.startsWith('salt://') ? [value] : [];
+  return (value instanceof Dict ? value.values() : (sequenceItems(value) ?? [])).flatMap(urlsIn);
+}
+
+/** A state that could not be tried in full shows no content, so what it would make that from is compared instead. */
+function unseenInputsOf(context: Context, state: PlannedState): Value | undefined {
+  const { low, action, unknown, files, inputs: known, wasSkipped } = state;
+  const wasTried = files.length > 0 || known !== undefined || (action === 'none' && !wasSkipped);
+  if (unknown === undefined || wasTried) return undefined;
+  const readsPillar = [...low].some(([key, value]) => /^template$|_pillar$/.test(str(key)) && truthy(value));
+  const inputs = [...sourcesOf(context, low), ...(readsPillar ? [context.pillar] : [])];
+  return inputs.length > 0 ? inputs : undefined;
+}
+
+function digestOf(context: Context, state: PlannedState): string {
+  const { low, action, changes, files, inputs, triggers } = state;
   const written = [...low].filter(([key]) => !INCIDENTAL.includes(str(key)));
   // A hidden diff would not show that the file has been edited since.
   const path = textAt(low, 'name') ?? '';
   const isEdit = textAt(low, 'state') === 'file' && action === 'change' && changes.has('diff');
   const before = isEdit && isFile(path) ? hashFile(path, 'sha256') : null;
-  const facts = dict({ low: new Dict(written), action, changes, files, inputs, triggers, before });
+  const unseen = unseenInputsOf(context, state);
+  const facts = dict({ low: new Dict(written), action, changes, files, inputs, triggers, before, unseen });
   return createHash('sha256').update(repr(facts)).digest('hex');
 }
 
 /** Each state that would act, or may, in order. */
-function digestsOf(states: readonly PlannedState[]): Dict {
+function digestsOf(context: Context, states: readonly PlannedState[]): Dict {
   const news = states.filter(({ action, unknown }) => action !== 'none' || unknown !== undefined);
-  return new Dict(news.map((state) => [state.tag, digestOf(state)]));
+  return new Dict(news.map((state) => [state.tag, digestOf(context, state)]));
 }
 
 export function savePlan(context: Context, states: readonly PlannedState[], args: Dict): void {
   const folder = folderOf(context);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileAtomic(join(folder, context.job.jid), pack(dict({ args, states: digestsOf(states) })), { mode: 0o600 });
+  writeFileAtomic(join(folder, context.job.jid), pack(dict({ args, states: digestsOf(context, states) })), {
+    mode: 0o600,
+  });
   const jids = listDirIfExists(folder).filter(isJid).sort(compareText);
   for (const old of jids.slice(0, -MAX_SAVED_PLANS)) {
     rmSync(join(folder, old), { force: true });
@@ -64,7 +107,7 @@ export function argumentsOfPlan(context: Context, jid: Value): Dict {
 export function refuseIfChanged(context: Context, jid: Value, foresee: () => PlannedState[]): Value | undefined {
   const then = dictAt(readPlan(context, jid), 'states') as Dict;
   const states = foresee();
-  const now = digestsOf(states);
+  const now = digestsOf(context, states);
   if (repr(now) === repr(then)) return undefined;
   const differences = [...new Set([...now.keys(), ...then.keys()])]
     .filter((tag) => now.get(tag) !== then.get(tag))

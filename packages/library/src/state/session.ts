@@ -5,6 +5,7 @@ import {
   execute,
   gatherTree,
   hasChanges,
+  isInPlan,
   option,
   type PlannedState,
   Problems,
@@ -175,6 +176,7 @@ function optionsFor(context: Context, { saltenv, pillarenv, test = null, state_e
 
 /** Any value of `test` but False asks for a dry run. Without one, grains, pillar and the configuration may. */
 function isDryRun({ opts, grains, pillar }: Context, test: Value): boolean {
+  if (isInPlan(opts)) return true;
   if (test !== null) return test !== false;
   const source = [grains, pillar, dictAt(pillar, 'master')].find((data) => data?.has('test'));
   return source?.get('test') === true || truthy(opts.get('test'));

@@ -27,6 +27,15 @@ export type DriftRecord = {
   readonly driftedSince: number | null;
 };
 
+const SHORTEST_TRUST_SECONDS = 3600;
+
+/** A minion that has missed its checks can no longer be said to be in sync. */
+export function statusNow(record: DriftRecord | undefined, interval: number | undefined): DriftStatus {
+  if (!record) return 'unchecked';
+  const trust = interval === undefined ? Number.POSITIVE_INFINITY : Math.max(3 * interval, SHORTEST_TRUST_SECONDS);
+  return record.status === 'in_sync' && epochSeconds() - record.checked > trust ? 'unchecked' : record.status;
+}
+
 type Finding = Pick<DriftRecord, 'status'> & Partial<Pick<DriftRecord, 'plan' | 'count' | 'states' | 'error'>>;
 
 /** With any other keyword, a run or a plan may be of something else than the minion's own highstate. */

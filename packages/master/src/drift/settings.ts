@@ -4,7 +4,7 @@ import { compileTarget, TargetError } from '@brine/match';
 import { readSection, sectionOf } from '@brine/runner';
 import { type Dict, dictAt } from '@brine/values';
 
-const DEFAULTS = { interval: 3600, splay: 900, target: '*', alert_after: 0, severity: 'warning', ignore: [] };
+const DEFAULTS = { interval: 3600, splay: 900, target: '*' };
 
 export type DriftSettings = ReturnType<typeof readSection<typeof DEFAULTS>>;
 
@@ -18,7 +18,6 @@ export function readDriftSettings(opts: Dict): DriftSettings | undefined {
     new OptionError(['drift', key], `The option 'drift.${key}' ${problem}`);
   if (read.interval < 1) throw fault('interval', 'must be 1 second or more');
   if (splay > read.interval) throw fault('splay', "must not be longer than 'interval'");
-  if (!['warning', 'critical'].includes(read.severity)) throw fault('severity', 'must be warning or critical');
   try {
     compileTarget(read.target, 'compound', { nodegroups: dictAt(opts, 'nodegroups') });
   } catch (error) {

@@ -1,4 +1,3 @@
-import { epochSeconds, notIgnored, tell } from '@brine/runner';
 import { compareText, Dict, dict, textAt } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import { callsOf } from '../health/state-runs.ts';
@@ -9,10 +8,10 @@ import {
   type DriftRecord,
   type DriftStatus,
   recordAfter,
+  statusNow,
 } from './records.ts';
 import { type DriftSettings, isDue } from './settings.ts';
 
-export const DRIFT_ALERT = 'minions_drifted';
 /** What the other masters of a cluster have written is seen after this long. */
 const FRESH_MS = 10_000;
 
@@ -52,44 +51,25 @@ export class DriftWatch {
     if (tgt.length > 0) await publisher.publish(dict({ ...job, tgt, tgt_type: 'list' }));
   }
 
-  /** Raises or resolves the alert, and forgets the minions whose keys are gone. */
-  async judge({ alert_after, ignore, severity }: DriftSettings): Promise<void> {
-    const { alerts, keyring, store } = this.core;
-    const [records, matters] = [await this.records(), notIgnored(ignore)];
+  async forgetDeleted(): Promise<void> {
+    const { keyring, store } = this.core;
+    const records = await this.records();
     for (const id of [...records.keys()].filter((each) => !keyring.accepted.get(each))) {
       records.delete(id);
       await store.documents.remove(DRIFT_DOCUMENTS, id);
     }
-    const isOverdue = ({ status, since, driftedSince }: DriftRecord): boolean =>
-      status !== 'in_sync' && epochSeconds() - (driftedSince ?? since) >= alert_after;
-    const items = [...records]
-      .flatMap(([id, record]) => (matters(id) && isOverdue(record) ? id : []))
-      .sort(compareText);
-    if (items.length === 0) return alerts.resolve(DRIFT_ALERT);
-    alerts.raise({
-      name: DRIFT_ALERT,
-      severity: severity === 'critical' ? 'critical' : 'warning',
-      summary: tell(
-        items,
-        'minion differs from its highstate, or cannot plan it',
-        'minions differ from their highstate, or cannot plan it',
-      ),
-      remedy:
-        'Run `salt-run drift.report`. `salt ID state.plan` shows the differences, and `salt ID state.apply` ends them.',
-      items,
-    });
   }
 
   /** The worst and oldest first. `wanted` chooses which minions are listed; all are counted. */
   async report(wanted: readonly string[]): Promise<Dict> {
     const records = await this.records();
-    const statusOf = (id: string): DriftStatus => records.get(id)?.status ?? 'unchecked';
+    const statusOf = (id: string): DriftStatus => statusNow(records.get(id), this.settings?.interval);
     const ids = this.core.keyring.accepted.ids();
     const rank = (id: string): number => DRIFT_STATUSES.indexOf(statusOf(id));
     const since = (id: string): number => records.get(id)?.since ?? 0;
     const describe = (id: string): Dict => {
       const { driftedSince: _, plan: __, ...record } = records.get(id) ?? { driftedSince: null, plan: null };
-      return dict({ status: 'unchecked', ...record });
+      return dict({ ...record, status: statusOf(id) });
     };
     const listed = ids
       .filter((id) => wanted.includes(statusOf(id)))

@@ -2,13 +2,13 @@ import { errorMessage } from '@brine/host';
 import { sequenceItems, str } from '@brine/values';
 import type { Feature } from '../core.ts';
 import { readDriftSettings } from '../drift/settings.ts';
-import { DRIFT_ALERT, DriftWatch } from '../drift/watch.ts';
+import { DriftWatch } from '../drift/watch.ts';
 
 /** A round of checks makes about this many jobs, however many minions there are. */
 const JOBS_PER_ROUND = 30;
 const LONGEST_TICK_SECONDS = 60;
 
-/** Records every plan of a highstate. With the `drift` option it also asks for them, and raises an alert. */
+/** Records every plan of a highstate. With the `drift` option it also asks for them. */
 export const watchDrift: Feature = (core) => {
   const { opts, log, counters, activity, desk, cleanups, duties } = core;
   const settings = readDriftSettings(opts);
@@ -26,9 +26,7 @@ export const watchDrift: Feature = (core) => {
     const [from, now] = [last, Date.now() / 1000];
     last = now;
     watch.checkDue(settings, from, now).catch(complain);
-    // In a cluster, one master speaks for the fleet.
-    if (duties?.has('health') ?? true) watch.judge(settings).catch(complain);
-    else core.alerts.resolve(DRIFT_ALERT);
+    if (duties?.has('health') ?? true) watch.forgetDeleted().catch(complain);
   };
   const seconds = Math.min(Math.max(1, (settings.splay || settings.interval) / JOBS_PER_ROUND), LONGEST_TICK_SECONDS);
   const timer = setInterval(tick, seconds * 1000);

@@ -4,11 +4,12 @@ import {
   type AlertSettings,
   checkDisks,
   checkPendingKeys,
+  epochSeconds,
   type Finding,
   notIgnored,
   tell,
 } from '@brine/runner';
-import type { Dict } from '@brine/values';
+import { compareText, type Dict, numberAt } from '@brine/values';
 import { median } from './sampler.ts';
 import type { Standing } from './standings.ts';
 
@@ -18,6 +19,8 @@ export interface Snapshot {
   readonly minions: readonly Standing[];
   /** The members of its cluster that have fallen silent. */
   readonly mastersDown: readonly string[];
+  /** Since when each minion has differed from its highstate, or could not plan it. Undefined if the store is away. */
+  readonly drifted: Dict | undefined;
   readonly queues: readonly Queue[];
   /** Undefined until the first sample has been pinged. */
   readonly pings: readonly number[] | undefined;
@@ -106,6 +109,28 @@ export const CHECKS: { readonly [Name in AlertName]: Check<Name> } = {
       if (items.length < Math.max(1, count)) return [];
       const remedy = 'Run `salt-run jobs.failures` to see which states and why. Mend them, and apply them again.';
       return [{ summary: tell(items, 'minion has failing states', 'minions have failing states'), remedy, items }];
+    },
+  },
+
+  minions_drifted: {
+    isAboutFleet: true,
+    timesItself: true,
+    find({ drifted, reported }, { after, ignore }) {
+      if (!drifted) return undefined;
+      const [before, known] = [epochSeconds() - after, reported('minions_drifted')];
+      const items = [...(drifted as Iterable<[string, Dict]>)]
+        .flatMap(([id, record]) => ((numberAt(record, 'since') ?? 0) <= before || known.has(id) ? [id] : []))
+        .filter(notIgnored(ignore))
+        .sort(compareText);
+      if (items.length === 0) return [];
+      const summary = tell(
+        items,
+        'minion differs from its highstate, or cannot plan it',
+        'minions differ from their highstate, or cannot plan it',
+      );
+      const remedy =
+        'Run `salt-run drift.report`. `salt ID state.plan` shows the differences, and `salt ID state.apply` ends them.';
+      return [{ summary, remedy, items }];
     },
   },
 

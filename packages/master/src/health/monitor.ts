@@ -7,7 +7,7 @@ import {
   statusOf,
   worstFirst,
 } from '@brine/runner';
-import { Dict, dict, textAt } from '@brine/values';
+import { Dict, dict, dictAt, textAt } from '@brine/values';
 import type { MasterCore } from '../core.ts';
 import type { Term } from '../duties/term.ts';
 import { Prober } from '../presence/prober.ts';
@@ -84,6 +84,7 @@ export class Monitor {
     this.prober.upkeep(this.settings.ping_timeout * 1000);
     await this.refresh();
     const queues = await counters.queues();
+    const drifted = await this.drifted();
     const grown = [...counters.all()].map(
       ([name, count]) => [name, count - (this.countsBefore.get(name) ?? 0)] as const,
     );
@@ -92,6 +93,7 @@ export class Monitor {
     const snapshot: Snapshot = {
       opts,
       queues,
+      drifted,
       minions: this.standings.survey(),
       mastersDown: cluster?.members().flatMap(({ id, isUp }) => (isUp ? [] : [id])) ?? [],
       pings: this.sampler.latest,
@@ -104,6 +106,17 @@ export class Monitor {
     this.judge.judge({ ...snapshot, minions: snapshot.minions.filter(({ id }) => roster.isHere(id)) }, false);
     if (fleet?.term.isSure) fleet.judge.judge(snapshot, true);
     await others.report(this.standings);
+  }
+
+  /** Plans made by hand raise no alert, as nothing would come to end it. */
+  private async drifted(): Promise<Dict | undefined> {
+    const { opts, desk } = this.core;
+    if (!dictAt(opts, 'drift') || (this.others && !this.fleet)) return new Dict();
+    try {
+      return dictAt((await desk.ask('drift.report', ['drifted', 'error'])) as Dict, 'minions');
+    } catch {
+      return undefined;
+    }
   }
 
   /** Learns what the other members of the cluster know. */

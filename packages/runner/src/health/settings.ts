@@ -20,6 +20,7 @@ const ALERTS = {
   masters_down: { ...critical, ignore: [] },
   keys_pending: { ...common, after: 900, ignore: [] },
   states_failing: { ...common, count: 1, forget_after: 86_400, ignore: [] },
+  minions_drifted: { ...common, ignore: [] },
   slow_pings: { ...common, after: 90, seconds: 2 },
   workers_saturated: { ...critical, clear_after: 60, seconds: 10 },
   returner_lag: { ...common, seconds: 120 },

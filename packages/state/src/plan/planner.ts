@@ -22,15 +22,24 @@ export interface PlannedState {
   readonly triggers: readonly string[];
   /** It acts on every run, as a command without conditions does, and so tells nothing about the host. */
   readonly isRoutine: boolean;
+  /** Its requisites kept it from being tried. */
+  readonly wasSkipped?: boolean;
 }
 
 /** What is to be said of a state that does not foresee its own changes, by its name. */
 export type Doubts = (state: string) => Foresight | undefined;
 
+const IN_PLAN = '__in_plan__';
+
+/** Whether these are the options of a state that is being planned. Nothing may then ask for a real run. */
+export function isInPlan(opts: Dict): boolean {
+  return opts.has(IN_PLAN);
+}
+
 /** Works out what a program would do, and changes nothing. */
 export function planProgram(caller: Context, program: Program, options: RunOptions, doubts: Doubts): PlannedState[] {
   // A run may follow in the same job, and must not take what the plan has remembered for done.
-  const context = caller.derive({ opts: caller.opts.copy().set('test', true), scratch: new Map() });
+  const context = caller.derive({ opts: caller.opts.copy().set('test', true).set(IN_PLAN, true), scratch: new Map() });
   const planner = new Planner(doubts);
   const results = execute(context, program, { ...options, preview: planner });
   return [...results].map(
@@ -106,6 +115,7 @@ class Planner implements Preview {
       changes: (fails ? new Dict() : (foresight?.changes ?? result.get('changes') ?? new Dict())) as Dict,
       files: fails ? [] : (foresight?.files ?? []),
       inputs: foresight?.inputs,
+      wasSkipped: result.get('__state_ran__') === false,
       unknown: fails
         ? undefined
         : (foresight?.unknown ?? doubt ?? (isChecked ? 'Its check_cmd decides whether it succeeds.' : undefined)),
