@@ -78,6 +78,15 @@ test('state.highstate does not apply the plan of an SLS', async () => {
   expect((await detailed('a', 'state.highstate', `plan=${whole}`)).status).toBe(0);
 });
 
+test('an orchestration applies a plan that was made in batches, unless it has changed', async () => {
+  const { stdout } = await fleet.run('salt', ['-b1', '*', 'state.plan', 'other']);
+  const step = `tgt: '*', sls: other, batch: 1, plan: ${/plan=(\d{20})/.exec(stdout)?.[1]}`;
+  fleet.write('states/rollout.sls', `x: {salt.state: [${step}]}`);
+  // The minions share the file, so the first one's run changes the second one's plan.
+  const { data } = await fleet.runner(['state.orchestrate', 'rollout']);
+  expect([existsSync(at('other')), JSON.stringify(data).match(/the plan has changed/g)?.length]).toEqual([true, 1]);
+});
+
 test('a run waits for a plan that is under way', async () => {
   const gate = `touch ${at('planning')}; until [ -e ${at('go')} ]; do sleep 0.05; done`;
   fleet.write('states/slow.sls', `x: {test.nop: [onlyif: '${gate}']}`);
