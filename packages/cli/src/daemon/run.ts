@@ -7,6 +7,7 @@ import { type CommandLine, logFlags, PATH, runCommand, UsageError } from '../com
 import { accountToBecome, become, prepareFolders } from './account.ts';
 import { detach, reportStart, wasDetached } from './detach.ts';
 import { claimPidFile } from './pid-file.ts';
+import { prepareReadyNotice } from './systemd.ts';
 
 export interface DaemonSpec {
   readonly name: string;
@@ -49,10 +50,14 @@ async function start(spec: DaemonSpec, line: CommandLine, detached: boolean): Pr
   const releasePidFile = claimPidFile(textAt(opts, 'pidfile') ?? '', spec.name, log);
   try {
     prepareFolders(opts, account, ['pki_dir', 'cachedir', 'sock_dir']);
+    const tellSystemd = prepareReadyNotice(log);
     if (account) become(opts, account);
     // A daemon must not keep a mount busy, and its jobs start here.
     process.chdir('/');
-    await spec.serve(opts, log, stopSignal(log), () => void (detached && reportStart()));
+    await spec.serve(opts, log, stopSignal(log), () => {
+      tellSystemd();
+      if (detached) void reportStart();
+    });
     return 0;
   } catch (thrown) {
     const error = withPlace(opts, thrown);
