@@ -77,12 +77,14 @@ export class Drills {
 
   /** Of the masters that have a real minion, the one with most of the swarm. */
   private chooseVictim(): Promise<{ victim: Daemon; served: { swarm: number; real: number } }> {
-    const { masters, swarmHost } = this.topology;
+    const { masters, minions } = this.topology;
+    // Counted at the minions: a master that was cut off still holds the connections of those who have left it.
     const count = async (victim: Daemon) => {
-      const { stdout } = await victim.host.run('ss', ['-Htn', 'state', 'established', 'sport', '=', ':4505']);
-      const lines = stdout.split('\n').filter(Boolean);
-      const swarm = lines.filter((line) => line.includes(`${swarmHost.address}:`)).length;
-      return { victim, served: { swarm, real: lines.length - swarm } };
+      const { address } = victim.host;
+      const ss = ['-Htn', 'state', 'established', 'dst', `${address}:4505`];
+      const real = (await Promise.all(minions.map(({ host }) => host.run('ss', ss)))).filter(({ stdout }) => stdout);
+      const swarm = [...this.waves.swarm.ready.values()].filter((master) => master.startsWith(`${address}:`));
+      return { victim, served: { swarm: swarm.length, real: real.length } };
     };
     return waitFor('a master with minions', async () => {
       const loads = await Promise.all(masters.map(count));

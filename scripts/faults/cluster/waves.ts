@@ -11,7 +11,7 @@ import type { Random } from '../random.ts';
 import { BRISK_MINION } from '../topology.ts';
 import type { ClusterOptions, ClusterTopology } from './topology.ts';
 
-const MEAN_PAUSE_MS = 2500;
+const MEAN_PAUSE_MS = 5000;
 const MAX_SENDING = 10;
 /** On a machine that cannot keep up, more jobs would only bury the faults. */
 const MAX_WAVES_OWED = 2;
