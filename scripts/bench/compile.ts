@@ -2,7 +2,7 @@ import { deepStrictEqual, strictEqual } from 'node:assert';
 import { join } from 'node:path';
 import { type Flavour, Fleet } from '../../test/support/fleet.ts';
 import { startPair } from './fleet.ts';
-import { alternate, type Contender, contender, type Row } from './measure.ts';
+import { alternate, type Contender, contender, type Row, repeat, timedRow } from './measure.ts';
 
 const STATES_PER_FILE = 100;
 
@@ -59,6 +59,13 @@ export async function* compileRows(): AsyncGenerator<Row> {
     for (const fleet of [brine, salt]) fleet.write('states/top.sls', `base:\n  '*': [${tree}]\n`);
   };
   const lowState = async (fleet: Fleet): Promise<unknown> => (await fleet.salt([...PATIENT, 'state.show_lowstate'])).m1;
+  // Salt takes minutes over these, so each side runs once, on a tree that it has not seen.
+  const once = async (work: string, states: number): Promise<Row> =>
+    timedRow(
+      work,
+      await repeat(1, published(brine, 'brine', states)),
+      await repeat(1, published(salt, '3008', states)),
+    );
   try {
     for (const fleet of [brine, salt]) {
       writeTree(fleet, 'small', 5000);
@@ -76,19 +83,9 @@ export async function* compileRows(): AsyncGenerator<Row> {
     );
     yield await alternate('Compile 5,000 states: `salt-call --local`', 3, local(brine, 'brine'), local(salt, '3008'));
     assign('woven');
-    yield await alternate(
-      'Compile 5,000 states with `require_in`: `salt`',
-      1,
-      published(brine, 'brine', 5000),
-      published(salt, '3008', 5000),
-    );
+    yield await once('Compile 5,000 states with `require_in`: `salt`', 5000);
     assign('large');
-    yield await alternate(
-      'Compile 50,000 states: `salt`',
-      2,
-      published(brine, 'brine', 50_000),
-      published(salt, '3008', 50_000),
-    );
+    yield await once('Compile 50,000 states: `salt`', 50_000);
   } finally {
     await Promise.all([brine.close(), salt.close()]);
   }

@@ -115,6 +115,7 @@ function envelopes(): Subject {
   const log = new Logger(({ message }) => (complaint = message));
   const desks = {
     signIn: { answer: () => true },
+    acceptedKeys: { has: () => true },
     local: { answer: () => true },
     minions: { answer: () => true, refuseDowngrade() {} },
     catchUpWithKeys() {},

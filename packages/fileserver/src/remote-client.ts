@@ -25,9 +25,9 @@ export function remoteFileClient(channel: MasterChannel, opts: Dict): FileClient
 
 const DOWNLOAD_ATTEMPTS = 3;
 
-const MAX_KEPT_BYTES = 32 * 1024;
+const MAX_KEPT_BYTES = 8 * 1024;
 /** Small templates by their digest. A run may render one for hundreds of files. */
-const texts = new TextCache<{ text?: string }>(1000, Number.POSITIVE_INFINITY);
+const texts = new TextCache<{ text?: string }>(10_000, Number.POSITIVE_INFINITY);
 
 class HashMismatch extends Error {}
 

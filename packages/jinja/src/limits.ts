@@ -12,7 +12,7 @@ export const LIMITS = {
   textLength: 128 * 1024 * 1024,
   listItems: 10_000_000,
   integerBits: 65_536,
-  cachedTemplates: 2000,
+  cachedTemplates: 10_000,
   cachedCharacters: 8 * 1024 * 1024,
 } as const;
 

@@ -17,7 +17,7 @@ const MAX_SENDING = 10;
 const MAX_WAVES_OWED = 2;
 const DEADLINE_SECONDS = 30 * 86_400;
 /** As a real minion of a cluster. */
-const PATIENCE_SECONDS = 5;
+const PATIENCE_SECONDS = 4;
 /** Longer than any pause of a minion that has something to send or to fetch. */
 const QUIET_MS = 15_000;
 const WAVE = /\bwave-\d+/;

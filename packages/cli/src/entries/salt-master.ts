@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { loadMasterConfig } from '@brine/config';
 import { startMaster, startWhenDatabaseAnswers } from '@brine/master';
 import { truthy } from '@brine/values';
@@ -14,6 +15,8 @@ runDaemon({
       ? startMaster(opts, log)
       : startWhenDatabaseAnswers(opts, log, stop));
     if (!master) return;
+    // On a host with much memory, V8 lets garbage reach three times the live heap, which is large for a large fleet.
+    setFlagsFromString('--heap-growing-percent=50');
     log.info('The master is ready');
     onStarted();
     if (!stop.aborted) await once(stop, 'abort');

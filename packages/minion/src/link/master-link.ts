@@ -42,7 +42,7 @@ const RETRY_PAUSE_MS = 1000;
 /** Requests that wait for their turn. One more fails. */
 const MAX_IN_TURN = 10_000;
 /** How long a member of a cluster may be silent before the minion turns to another. */
-const CLUSTER_PATIENCE_MS = 5000;
+const CLUSTER_PATIENCE_MS = 4000;
 const LEAST_PATIENCE_MS = 2000;
 
 /** A minion's authenticated channel to its master. It signs in whenever the master no longer knows its session. */
