@@ -61,8 +61,8 @@ export interface Store {
   readonly deliveries: Deliveries;
   /** False, and nothing changes, if the jid is taken. With a `deadline`, the job waits for each minion until then. */
   addJob(job: JobRecord, deadline?: number): Promise<boolean>;
-  /** Replaces the expected minions: each batch of a job is published under the same jid. */
-  setJobMinions(jid: string, minions: readonly string[]): Promise<void>;
+  /** Adds to the expected minions: each batch of a job is published under the same jid. */
+  addJobMinions(jid: string, minions: readonly string[]): Promise<void>;
   /** False, and nothing changes, if this minion has already returned for this job. Otherwise `entries` join the log with it. */
   addReturn(record: ReturnRecord, entries?: readonly NewEntry[]): Promise<boolean>;
   job(jid: string): Promise<JobRecord | undefined>;

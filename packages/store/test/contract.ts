@@ -61,8 +61,9 @@ function jobsAndReturns(open: Open) {
       undefined,
       [],
     ]);
-    await other.setJobMinions('1', ['a', 'b']);
-    expect((await store.job('1'))?.minions).toEqual(['a', 'b']);
+    const before = (await store.job('1')).minions;
+    await Promise.all([other.addJobMinions('1', ['x', 'y']), store.addJobMinions('1', ['y', 'z'])]);
+    expect((await store.job('1')).minions.toSorted()).toEqual([...before, 'x', 'y', 'z']);
   });
 
   it('gives each jid and each return to one of two writers, and logs it once', async () => {

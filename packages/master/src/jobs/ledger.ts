@@ -49,7 +49,7 @@ export class JobLedger {
     const known = this.recent.get(jid) ?? loaded;
     const joined = new Set([...(known?.minions ?? []), ...minions]);
     this.remember(jid, { minions: joined, openToAll: known?.openToAll ?? false });
-    await this.store.setJobMinions(jid, [...joined]);
+    await this.store.addJobMinions(jid, minions);
   }
 
   /** A fleet that returns at once shares one look at the store. */

@@ -80,8 +80,14 @@ export class PostgresStore implements Store {
     });
   }
 
-  async setJobMinions(jid: string, minions: readonly string[]): Promise<void> {
-    await this.postgres.query('UPDATE jobs SET minions = $2 WHERE jid = $1', [toText(jid), encode([...minions])]);
+  async addJobMinions(jid: string, minions: readonly string[]): Promise<void> {
+    await this.postgres.transaction(async (sql) => {
+      const [row] = await sql.query<{ minions: Buffer }>('SELECT minions FROM jobs WHERE jid = $1 FOR NO KEY UPDATE', [
+        toText(jid),
+      ]);
+      const joined = new Set([...(row ? decode<string[]>(row.minions) : []), ...minions]);
+      await sql.query('UPDATE jobs SET minions = $2 WHERE jid = $1', [toText(jid), encode([...joined])]);
+    });
   }
 
   addReturn(record: ReturnRecord, entries: readonly NewEntry[] = []): Promise<boolean> {

@@ -35,8 +35,12 @@ export class SqliteStore implements Store {
     });
   }
 
-  async setJobMinions(jid: string, minions: readonly string[]): Promise<void> {
-    await this.sql.write('UPDATE jobs SET minions = ? WHERE jid = ?', [encode([...minions]), jid]);
+  async addJobMinions(jid: string, minions: readonly string[]): Promise<void> {
+    await this.sql.atomically(() => {
+      const [row] = this.sql.read<{ minions: ArrayBuffer }>('SELECT minions FROM jobs WHERE jid = ?', [jid]);
+      const joined = new Set([...(row ? decode<string[]>(row.minions) : []), ...minions]);
+      this.sql.change('UPDATE jobs SET minions = ? WHERE jid = ?', [encode([...joined]), jid]);
+    });
   }
 
   addReturn({ jid, minion, receivedAt, result }: ReturnRecord, entries: readonly NewEntry[] = []): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { describeExplanation } from '@brine/client';
 import type { ReturnOutcome, Store } from '@brine/store';
 import { Dict, dictAt, numberAt, pack, str, truthy, type Value } from '@brine/values';
 import type { ResultGroup, SlowState, StateCounts } from '../shapes.ts';
@@ -112,7 +113,7 @@ function summarize(
     const headline = oneLine(planned.map((state) => str(state.get('id') ?? '')).join(', '));
     return { states: { total, changed: planned.length - failed, failed }, headline };
   }
-  if (!states) return { states: null, headline: oneLine(readable(value)) };
+  if (!states) return { states: null, headline: oneLine(describeExplanation(value)?.[0] ?? readable(value)) };
   const failed = states.filter(([, state]) => outcomeOf(state) === 'failed');
   const changed = states.filter(([, state]) => ['changed', 'would change'].includes(outcomeOf(state)));
   const headline = oneLine((failed.length > 0 ? failed : changed).map(([key]) => nameOf(key).id).join(', '));
