@@ -16,6 +16,8 @@ export { acceptSwarm, type Report, type SwarmPlan, swarmId } from './plan.ts';
 const FILES_PER_MINION = 4;
 const MOST_PER_PROCESS = 5000;
 const OWN_FILES = 100;
+/** The swarm shares its cores with the master that it measures, so it trades memory for time. */
+const NODE_FLAGS = ['--min-semi-space-size=128', '--max-semi-space-size=128'];
 
 export interface SwarmOptions extends SwarmPlan {
   /** Words to put before each process's command, such as `ip netns exec NAME`. */
@@ -37,7 +39,7 @@ export class Swarm {
     const size = Math.ceil(plan.count / Math.ceil(plan.count / minionsPerProcess()));
     for (let done = 0; done < plan.count; done += size) {
       const share = { ...plan, first: (plan.first ?? 0) + done, count: Math.min(size, plan.count - done) };
-      const [command, ...args] = [...launcher, process.execPath, childProgram(), JSON.stringify(share)];
+      const [command, ...args] = [...launcher, process.execPath, ...NODE_FLAGS, childProgram(), JSON.stringify(share)];
       const child = spawn(command as string, args, { stdio: ['pipe', 'pipe', 'inherit'] });
       createInterface(child.stdout).on('line', (line) => {
         const report: Report = JSON.parse(line);

@@ -4,6 +4,7 @@ import type { MinionFacts } from '@brine/match';
 import type { MinionRecord, Store } from '@brine/store';
 import { Dict, dictAt, equals, textAt, truthy, unpack } from '@brine/values';
 import type { AcceptedKey, AcceptedKeys } from './auth/accepted-keys.ts';
+import { SharedValues } from './shared-values.ts';
 
 const FIELDS = ['protocol', 'grains', 'pillar', 'mine'] as const;
 type Field = (typeof FIELDS)[number];
@@ -15,6 +16,7 @@ export class MinionRecords {
   private readonly opts: Dict;
   private readonly store: Store;
   private readonly byId = new Map<string, MinionRecord>();
+  private readonly values = new SharedValues();
   /** The fields that the store has refused, by minion. */
   private readonly unsaved = new Map<string, Field[]>();
 
@@ -25,7 +27,7 @@ export class MinionRecords {
 
   /** Minions do not resend their grains to a new master, so those that Salt had cached are taken over, with the mine. */
   async load(accepted: AcceptedKeys): Promise<void> {
-    for (const record of await this.store.minions()) this.byId.set(record.id, record);
+    for (const record of await this.store.minions()) this.keep(record);
     const unknown = accepted.ids().filter((id) => !this.byId.has(id));
     await Promise.all(
       unknown.map((id) => {
@@ -59,7 +61,7 @@ export class MinionRecords {
       !equals(old?.[field] ?? null, record[field] ?? null) || this.unsaved.get(id)?.includes(field);
     const fields = FIELDS.filter(isDue);
     if (old && fields.length === 0) return;
-    this.byId.set(id, record);
+    this.keep(record);
     await this.save(record, fields);
   }
 
@@ -67,7 +69,7 @@ export class MinionRecords {
   async reload(ids?: readonly string[]): Promise<void> {
     const stored = await this.store.minions(ids);
     for (const id of ids ?? [...this.byId.keys()]) this.drop(id);
-    for (const record of stored) this.byId.set(record.id, record);
+    for (const record of stored) this.keep(record);
   }
 
   /** Writes what the store refused earlier. */
@@ -100,6 +102,11 @@ export class MinionRecords {
       throw error;
     }
     await this.sharing?.announce(record.id);
+  }
+
+  private keep(record: MinionRecord): void {
+    const [grains, pillar] = [record.grains, record.pillar].map((data) => data && this.values.of(data));
+    this.byId.set(record.id, { ...record, grains, pillar });
   }
 
   private drop(id: string): void {

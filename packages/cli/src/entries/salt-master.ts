@@ -16,7 +16,7 @@ runDaemon({
       : startWhenDatabaseAnswers(opts, log, stop));
     if (!master) return;
     // On a host with much memory, V8 lets garbage reach three times the live heap, which is large for a large fleet.
-    setFlagsFromString('--heap-growing-percent=50');
+    setFlagsFromString('--heap-growing-percent=150');
     log.info('The master is ready');
     onStarted();
     if (!stop.aborted) await once(stop, 'abort');

@@ -14,6 +14,10 @@ export interface PoolOptions extends WorkerOptions {
 
 export class PoolFullError extends Error {}
 
+/** The other workers of a burst give their memory back sooner. */
+const KEPT_WARM = 2;
+const SURPLUS_IDLE_MS = 3000;
+
 /** Warm worker processes, started on demand and retired when idle. */
 export class WorkerPool {
   private readonly options: PoolOptions;
@@ -119,7 +123,11 @@ export class WorkerPool {
       this.unpark(worker);
       worker.retire();
     };
-    this.idle.push({ worker, timer: setTimeout(retire, this.options.idleMs) });
+    const idleMs = Math.min(
+      this.options.idleMs,
+      this.idle.length < KEPT_WARM ? Number.POSITIVE_INFINITY : SURPLUS_IDLE_MS,
+    );
+    this.idle.push({ worker, timer: setTimeout(retire, idleMs) });
   }
 
   private unpark(worker: Worker): void {
