@@ -105,7 +105,11 @@ export class MinionRecords {
   }
 
   private keep(record: MinionRecord): void {
-    const [grains, pillar] = [record.grains, record.pillar].map((data) => data && this.values.of(data));
+    const kept = this.byId.get(record.id);
+    const [grains, pillar] = (['grains', 'pillar'] as const).map((field) => {
+      const data = record[field];
+      return data && data !== kept?.[field] ? this.values.of(data) : data;
+    });
     this.byId.set(record.id, { ...record, grains, pillar });
   }
 
