@@ -23,10 +23,7 @@ function compile(
 ): { session: Session; selection: Selection; tree: Tree; program: Program } {
   const { mods = null } = args;
   const session = (mods === null ? new Session(context, args) : Session.forSls(context, args)).requirePillar();
-  const selection: Selection =
-    mods === null
-      ? selectByTop(session.context, session.problems)
-      : new Map([[session.saltenv, splitNames(mods).map((pattern) => ({ pattern }))]]);
+  const selection = mods === null ? selectByTop(session.context, session.problems) : session.select(splitNames(mods));
   const tree = gatherTree(session.context, selection, session.problems);
   return { session, selection, tree, program: session.compile(tree, { showOnly: true }) };
 }

@@ -14,6 +14,7 @@ import {
   type RunOptions,
   requisitesOfRun,
   runSucceeded,
+  type Selection,
   type Tree,
   withMasterOptions,
 } from '@brine/state';
@@ -112,9 +113,12 @@ export class Session {
     throw new CommandError(`Pillar failed to render. Additional info follows:\n\n${listed}`);
   }
 
+  select(names: readonly string[]): Selection {
+    return new Map([[this.saltenv, names.map((pattern) => ({ pattern }))]]);
+  }
+
   gather(names: readonly string[]): Tree {
-    const selection = new Map([[this.saltenv, names.map((pattern) => ({ pattern }))]]);
-    return gatherTree(this.context, selection, this.problems);
+    return gatherTree(this.context, this.select(names), this.problems);
   }
 
   compile(tree: Tree, options: CompileOptions = {}): Program {
